@@ -1,0 +1,1 @@
+//! Internal to innerloop: the census and seams gates, on syntax trees.

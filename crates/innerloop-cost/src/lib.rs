@@ -1,0 +1,1 @@
+//! Internal to innerloop: transcript readers, prices, attribution and the load ledger.

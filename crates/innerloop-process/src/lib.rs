@@ -1,0 +1,1 @@
+//! Internal to innerloop: workplans, the meta budget, specs, evidence, facts and gate review.

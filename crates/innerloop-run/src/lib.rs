@@ -1,0 +1,1 @@
+//! Internal to innerloop: child processes, the scheduler, the run cache and proofs.

@@ -1,0 +1,3 @@
+//! `cargo xtask`: the same program as `innerloop`.
+
+fn main() {}
