@@ -1,0 +1,277 @@
+//! The one module that starts processes other than git.
+//!
+//! Every command runs through `sh -c` as the leader of its own process group. If this program gets
+//! a terminating signal meanwhile, no function here returns: every group is ended, and then the
+//! program ends by that signal. So a caller can never record an interrupted step as a verdict.
+
+mod platform;
+mod pump;
+mod supervise;
+mod tenancy;
+
+use std::ffi::OsString;
+use std::io::{self, PipeReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{LazyLock, mpsc};
+use std::time::Duration;
+use std::{env, fmt, thread};
+
+use crate::excerpt::Excerpt;
+use supervise::Supervisor;
+use tenancy::Tenancy;
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// It exited with this code.
+    Exited(i32),
+    /// This signal ended it.
+    Signalled(i32),
+    /// It outlived this timeout, and was ended.
+    TimedOut(Duration),
+    /// It stopped to wait for a terminal that it does not have, and was ended.
+    WantedTerminal,
+}
+
+impl Ending {
+    /// Whether it exited 0.
+    pub fn is_success(self) -> bool {
+        self == Self::Exited(0)
+    }
+}
+
+/// A phrase that follows the command's name: "exited 3".
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Exited(126) => f.write_str("exited 126 (a command is not executable)"),
+            Self::Exited(127) => f.write_str("exited 127 (a command was not found)"),
+            Self::Exited(code) => write!(f, "exited {code}"),
+            Self::Signalled(signal) => write!(f, "was ended by {}", platform::signal_name(signal)),
+            Self::TimedOut(limit) => write!(f, "timed out after {limit:?}"),
+            Self::WantedTerminal => f.write_str("waited for input from the terminal"),
+        }
+    }
+}
+
+/// What [`capture`] saw. Bytes that are not UTF-8 are replaced.
+#[derive(Debug)]
+pub struct Captured {
+    /// How the command ended.
+    pub ending: Ending,
+    /// All of its standard output.
+    pub stdout: String,
+    /// The start and the end of its standard error.
+    pub stderr: String,
+}
+
+/// Runs `command` from `root` with no input, `env` added, and `$INNERLOOP` and `$INNERLOOP_ROOT` set.
+///
+/// It is an error if the shell cannot start, or if standard output exceeds 64 MiB: a value read
+/// from part of an output could be wrong.
+pub fn capture(
+    command: &str,
+    root: &Path,
+    env: &[(String, String)],
+    timeout: Option<Duration>,
+) -> io::Result<Captured> {
+    const STDOUT_LIMIT: usize = 64 << 20;
+    let shell = Shell {
+        script: command,
+        args: &[],
+        root,
+        dir: root,
+        env,
+        unset: &[],
+        timeout,
+    };
+    let (mut stdout, mut stderr) = (Vec::new(), Excerpt::new(16 << 10));
+    let ending = shell.run(Wiring::Separate, &mut |stream, bytes| match stream {
+        Stream::Out if stdout.len() > STDOUT_LIMIT => {}
+        Stream::Out => stdout.extend_from_slice(bytes),
+        Stream::Err => stderr.push(bytes),
+    })?;
+    if stdout.len() > STDOUT_LIMIT {
+        return Err(io::Error::other("it printed more than 64 MiB"));
+    }
+    Ok(Captured {
+        ending,
+        stdout: String::from_utf8_lossy(&stdout).into_owned(),
+        stderr: String::from_utf8_lossy(&stderr.into_bytes()).into_owned(),
+    })
+}
+
+/// The running binary, found once: a step may rebuild it, after which Linux reports it as deleted.
+pub(crate) static THIS_PROGRAM: LazyLock<PathBuf> =
+    LazyLock::new(|| env::current_exe().unwrap_or_else(|_| "innerloop".into()));
+
+/// A shell command, and everything about where it runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Shell<'a> {
+    pub script: &'a str,
+    /// The script's `"$@"`.
+    pub args: &'a [String],
+    pub root: &'a Path,
+    pub dir: &'a Path,
+    pub env: &'a [(String, String)],
+    /// Inherited variables that it must not see.
+    pub unset: &'a [OsString],
+    pub timeout: Option<Duration>,
+}
+
+/// Where a command's input and output go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code)]
+pub(crate) enum Wiring {
+    /// No input. Both outputs reach the sink as [`Stream::Out`], in the order written.
+    Merged,
+    /// No input. Each output reaches the sink as itself.
+    Separate,
+    /// Our own input, outputs and terminal. The sink gets nothing.
+    Inherited,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    Out,
+    Err,
+}
+
+pub(crate) type Sink<'a> = dyn FnMut(Stream, &[u8]) + Send + 'a;
+
+impl Shell<'_> {
+    /// Runs to the end. The sink is called on another thread, so one that blocks delays neither
+    /// the timeout nor a signal.
+    pub(crate) fn run(&self, wiring: Wiring, sink: &mut Sink<'_>) -> io::Result<Ending> {
+        let tenancy = Tenancy::begin()?;
+        let (mut supervisor, pipes, (stop_reader, stop)) = {
+            let _alone = platform::spawn_lock();
+            let mut command = self.command();
+            let pipes = wire(&mut command, wiring)?;
+            let stop_pipe = io::pipe()?;
+            (
+                Supervisor::spawn(command, tenancy, wiring == Wiring::Inherited)?,
+                pipes,
+                stop_pipe,
+            )
+        };
+        thread::scope(|scope| {
+            let (done, drained) = mpsc::channel::<()>();
+            let pump = thread::Builder::new().spawn_scoped(scope, move || {
+                let _done = done;
+                pump::pump(pipes, &stop_reader, sink)
+            })?;
+            let ending = supervisor.wait(self.timeout);
+            supervisor.finish(&drained);
+            drop(stop);
+            pump.join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            ending
+        })
+    }
+
+    fn command(&self) -> Command {
+        // `MAKEFLAGS=i` would make a nested make ignore errors, and `n` would make it run nothing.
+        const MAKE_STATE: [&str; 5] = [
+            "MAKEFLAGS",
+            "GNUMAKEFLAGS",
+            "MFLAGS",
+            "MAKEOVERRIDES",
+            "MAKELEVEL",
+        ];
+        let mut command = platform::shell(self.script);
+        command.args(self.args).current_dir(self.dir);
+        for name in MAKE_STATE {
+            command.env_remove(name);
+        }
+        for name in self.unset {
+            command.env_remove(name);
+        }
+        command
+            .env("INNERLOOP", &*THIS_PROGRAM)
+            .env("INNERLOOP_ROOT", self.root);
+        command.envs(self.env.iter().map(|(name, value)| (name, value)));
+        command
+    }
+}
+
+fn wire(command: &mut Command, wiring: Wiring) -> io::Result<Vec<(Stream, PipeReader)>> {
+    if wiring == Wiring::Inherited {
+        return Ok(Vec::new());
+    }
+    let (out, out_writer) = io::pipe()?;
+    let mut pipes = vec![(Stream::Out, out)];
+    let err_writer = if wiring == Wiring::Merged {
+        out_writer.try_clone()?
+    } else {
+        let (err, err_writer) = io::pipe()?;
+        pipes.push((Stream::Err, err));
+        err_writer
+    };
+    command
+        .stdin(Stdio::null())
+        .stdout(out_writer)
+        .stderr(err_writer);
+    Ok(pipes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(command: &str, timeout: Option<Duration>) -> io::Result<Captured> {
+        capture(
+            command,
+            Path::new("/"),
+            &[("GREETING".into(), "hello".into())],
+            timeout,
+        )
+    }
+
+    #[test]
+    fn the_two_outputs_and_the_exit_code_are_kept_apart() {
+        let seen = run(
+            r#"echo "$GREETING $INNERLOOP_ROOT"; printf 'a\377' >&2; exit 3"#,
+            None,
+        );
+        let Captured {
+            ending,
+            stdout,
+            stderr,
+        } = seen.unwrap();
+        assert_eq!(
+            (ending, &*stdout, &*stderr),
+            (Ending::Exited(3), "hello /\n", "a\u{fffd}")
+        );
+    }
+
+    #[test]
+    fn a_signal_is_not_an_exit_code() {
+        assert_eq!(
+            run("kill -9 $$", None).unwrap().ending.to_string(),
+            "was ended by SIGKILL"
+        );
+    }
+
+    #[test]
+    fn a_timeout_ends_the_command() {
+        let limit = Duration::from_millis(50);
+        assert_eq!(
+            run("exec sleep 600", Some(limit)).unwrap().ending,
+            Ending::TimedOut(limit)
+        );
+    }
+
+    #[test]
+    fn a_background_child_that_holds_the_pipe_does_not_hang_the_caller() {
+        let seen = run("sleep 600 & echo done", None).unwrap();
+        assert_eq!((seen.ending, &*seen.stdout), (Ending::Exited(0), "done\n"));
+    }
+
+    #[test]
+    fn too_much_output_is_refused_rather_than_cut() {
+        let error = run("head -c 67108865 /dev/zero", None).unwrap_err();
+        assert_eq!(error.to_string(), "it printed more than 64 MiB");
+    }
+}

@@ -1,0 +1,257 @@
+//! Process groups, signals and the terminal, on Linux and macOS.
+
+use std::fs::{self, File};
+use std::io::{self, PipeReader, Read};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use std::{fmt, mem, ptr};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
+use rustix::process::{self as unix, Pid, Signal, WaitOptions};
+use rustix::termios::{tcgetpgrp, tcsetpgrp};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
+pub(super) use signal_hook::consts::{SIGINT as INTERRUPT, SIGKILL as KILL, SIGTERM as TERMINATE};
+use signal_hook::{SigId, flag, low_level};
+
+use super::Ending;
+
+/// `sh -c script`, as the leader of a new process group.
+pub(super) fn shell(script: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command
+        .arg0("sh")
+        .args(["-c", script, "sh"])
+        .process_group(0);
+    command
+}
+
+/// macOS cannot create a pipe and mark it close-on-exec in one call, so a child started by another
+/// thread in between would hold it open.
+pub(super) fn spawn_lock() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A process group that we started.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Group(Pid);
+
+/// What happened to a group's leader.
+pub(super) enum Change {
+    Ended(Ending),
+    WantsTerminal,
+    Suspended,
+}
+
+impl Group {
+    /// Takes the command so that our copies of its pipes close.
+    pub(super) fn spawn(mut command: Command) -> io::Result<Self> {
+        Ok(Self(Pid::from_child(&command.spawn()?)))
+    }
+
+    pub(super) fn leader_change(self) -> io::Result<Option<Change>> {
+        let options = WaitOptions::NOHANG | WaitOptions::UNTRACED;
+        let Some((_, status)) = retry_on_intr(|| unix::waitpid(Some(self.0), options))? else {
+            return Ok(None);
+        };
+        let exited = status.exit_status().map(Ending::Exited);
+        let ending = exited.or(status.terminating_signal().map(Ending::Signalled));
+        Ok(ending
+            .map(Change::Ended)
+            .or(match status.stopping_signal() {
+                Some(SIGTTIN | SIGTTOU) => Some(Change::WantsTerminal),
+                Some(SIGTSTP) => Some(Change::Suspended),
+                _ => None,
+            }))
+    }
+
+    /// Signals every member, and wakes those that are stopped. A group that is gone needs neither.
+    pub(super) fn signal(self, signal: i32) {
+        if let Some(signal) = Signal::from_named_raw(signal) {
+            let _ = unix::kill_process_group(self.0, signal);
+        }
+        self.wake();
+    }
+
+    pub(super) fn has_members(self) -> bool {
+        unix::test_kill_process_group(self.0).is_ok() && !self.is_all_zombies()
+    }
+
+    /// In a container, orphans may be reaped late or never. Without `/proc` the answer is no.
+    fn is_all_zombies(self) -> bool {
+        let id = self.to_string();
+        let is_live_member = |stat: String| {
+            // After the name, which may hold anything, come the state, the parent and the group.
+            let mut fields = stat
+                .rsplit(')')
+                .next()
+                .unwrap_or_default()
+                .split_whitespace();
+            fields.next() != Some("Z") && fields.nth(1) == Some(&id)
+        };
+        fs::read_dir("/proc").is_ok_and(|entries| {
+            let stats = entries
+                .flatten()
+                .flat_map(|entry| fs::read(entry.path().join("stat")));
+            !stats
+                .map(|stat| String::from_utf8_lossy(&stat).into_owned())
+                .any(is_live_member)
+        })
+    }
+
+    fn wake(self) {
+        let _ = unix::kill_process_group(self.0, Signal::CONT);
+    }
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_raw_nonzero().fmt(f)
+    }
+}
+
+/// Cuts a sleep short when any child changes state.
+pub(super) struct ChildAlarm {
+    bell: UnixStream,
+    registration: SigId,
+}
+
+impl ChildAlarm {
+    pub(super) fn new() -> io::Result<Self> {
+        let (bell, rope) = UnixStream::pair()?;
+        Ok(Self {
+            bell,
+            registration: low_level::pipe::register(SIGCHLD, rope)?,
+        })
+    }
+
+    /// Waking early is harmless, so errors are too.
+    pub(super) fn sleep(&mut self, at_most: Duration) {
+        if self.bell.set_read_timeout(Some(at_most)).is_ok() {
+            let _ = self.bell.read(&mut [0; 64]);
+        }
+    }
+}
+
+impl Drop for ChildAlarm {
+    fn drop(&mut self) {
+        low_level::unregister(self.registration);
+    }
+}
+
+/// Our controlling terminal. It comes back to us when this is dropped.
+pub(super) struct Terminal {
+    device: File,
+    is_lent: bool,
+}
+
+impl Terminal {
+    pub(super) fn open() -> Option<Self> {
+        File::open("/dev/tty").ok().map(|device| Self {
+            device,
+            is_lent: false,
+        })
+    }
+
+    pub(super) fn is_lent(&self) -> bool {
+        self.is_lent
+    }
+
+    /// Makes `group` the foreground, unless we are in the background ourselves.
+    pub(super) fn lend(&mut self, group: Group) -> bool {
+        self.is_lent = tcgetpgrp(&self.device)
+            .is_ok_and(|owner| owner == unix::getpgrp() || owner == group.0)
+            && set_foreground(&self.device, group.0);
+        if self.is_lent {
+            group.wake();
+        }
+        self.is_lent
+    }
+
+    /// Stops as `group` has, so that the user's shell sees the job stop, and resumes it after `fg`
+    /// or `bg`.
+    pub(super) fn suspend_with(&mut self, group: Group) {
+        self.take_back();
+        let _ = unix::kill_current_process_group(Signal::TSTP);
+        if !self.lend(group) {
+            group.wake();
+        }
+    }
+
+    fn take_back(&mut self) {
+        if mem::take(&mut self.is_lent) {
+            set_foreground(&self.device, unix::getpgrp());
+        }
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.take_back();
+    }
+}
+
+/// Stores a terminating signal in `pending`, and lets it act at once only while `idle`.
+pub(super) fn defer_terminating_signals(
+    pending: &Arc<AtomicUsize>,
+    idle: &Arc<AtomicBool>,
+) -> io::Result<()> {
+    let hangup = (!is_under_nohup()).then_some(SIGHUP);
+    for signal in [INTERRUPT, TERMINATE, SIGQUIT].into_iter().chain(hangup) {
+        flag::register_usize(signal, Arc::clone(pending), signal.unsigned_abs() as usize)?;
+        flag::register_conditional_default(signal, Arc::clone(idle))?;
+    }
+    Ok(())
+}
+
+pub(super) fn die_by(signal: i32) -> ! {
+    let _ = low_level::emulate_default_handler(signal);
+    low_level::abort()
+}
+
+pub(super) fn signal_name(signal: i32) -> String {
+    low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), str::to_owned)
+}
+
+/// Waits until some of `pipes` have data or have closed, and says which.
+pub(super) fn wait_readable<'a>(
+    pipes: impl Iterator<Item = &'a PipeReader>,
+) -> io::Result<Vec<bool>> {
+    let mut watched: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+    retry_on_intr(|| poll(&mut watched, None))?;
+    Ok(watched
+        .iter()
+        .map(|pipe| !pipe.revents().is_empty())
+        .collect())
+}
+
+pub(super) fn bytes_waiting(pipe: &PipeReader) -> io::Result<u64> {
+    Ok(rustix::io::ioctl_fionread(pipe)?)
+}
+
+/// A background process that does this is stopped, unless it ignores SIGTTOU meanwhile.
+#[allow(unsafe_code)]
+fn set_foreground(terminal: &File, group: Pid) -> bool {
+    // SAFETY: this installs no code. We never handle SIGTTOU, so `before` is ignore or default.
+    unsafe {
+        let before = libc::signal(SIGTTOU, libc::SIG_IGN);
+        let changed = tcsetpgrp(terminal, group).is_ok();
+        libc::signal(SIGTTOU, before);
+        changed
+    }
+}
+
+#[allow(unsafe_code)]
+fn is_under_nohup() -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with a null new action the call only reads.
+    unsafe {
+        let mut current: libc::sigaction = mem::zeroed();
+        libc::sigaction(SIGHUP, ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
+}

@@ -1,0 +1,36 @@
+//! Moves a command's output from its pipes to a sink.
+
+use std::io::{self, PipeReader, Read};
+
+use super::{Sink, Stream, platform};
+
+/// Reads until every pipe closes. Once `stop` closes, it takes only what the pipes already hold,
+/// since a process outside the group may keep them open for ever.
+pub(super) fn pump(
+    mut pipes: Vec<(Stream, PipeReader)>,
+    stop: &PipeReader,
+    sink: &mut Sink<'_>,
+) -> io::Result<()> {
+    let mut buffer = vec![0; 64 << 10];
+    while !pipes.is_empty() {
+        let watched = pipes.iter().map(|(_, pipe)| pipe).chain([stop]);
+        let mut ready = platform::wait_readable(watched)?;
+        if ready.pop() == Some(true) {
+            break;
+        }
+        for index in (0..pipes.len()).rev().filter(|&index| ready[index]) {
+            let (stream, pipe) = &mut pipes[index];
+            match pipe.read(&mut buffer)? {
+                0 => drop(pipes.remove(index)),
+                count => sink(*stream, &buffer[..count]),
+            }
+        }
+    }
+    for (stream, pipe) in pipes {
+        let waiting = platform::bytes_waiting(&pipe)?;
+        buffer.clear();
+        pipe.take(waiting).read_to_end(&mut buffer)?;
+        sink(stream, &buffer);
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! Watches one process group from its start to its end.
+
+use std::io;
+use std::process::Command;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use super::Ending;
+use super::platform::{self, Change, ChildAlarm, Group, Terminal};
+use super::tenancy::Tenancy;
+
+/// How often a pending signal is looked for.
+const TICK: Duration = Duration::from_millis(20);
+/// How long a group has between TERM and KILL.
+const GRACE: Duration = Duration::from_secs(2);
+/// How long output may trail the shell's exit, as it does through a background `tee`.
+const LINGER: Duration = Duration::from_millis(250);
+
+pub(super) struct Supervisor {
+    group: Group,
+    alarm: ChildAlarm,
+    /// Our controlling terminal, if the command may have it.
+    terminal: Option<Terminal>,
+    leader_is_gone: bool,
+    tenancy: Tenancy,
+}
+
+impl Supervisor {
+    pub(super) fn spawn(command: Command, tenancy: Tenancy, interactive: bool) -> io::Result<Self> {
+        let alarm = ChildAlarm::new()?;
+        let group = Group::spawn(command)?;
+        let mut terminal = interactive.then(Terminal::open).flatten();
+        // In `innerloop run job | less` the pager needs the terminal, so the job has to ask.
+        if let Some(terminal) = &mut terminal
+            && io::IsTerminal::is_terminal(&io::stdout())
+        {
+            terminal.lend(group);
+        }
+        Ok(Self {
+            group,
+            alarm,
+            terminal,
+            leader_is_gone: false,
+            tenancy,
+        })
+    }
+
+    /// Waits for the leader to end, or ends the group.
+    pub(super) fn wait(&mut self, timeout: Option<Duration>) -> io::Result<Ending> {
+        let started = Instant::now();
+        loop {
+            self.alarm.sleep(TICK);
+            if let Some(signal) = Tenancy::pending_signal() {
+                self.end_group(signal);
+                return Ok(Ending::Signalled(signal));
+            }
+            if let Some(change) = self.group.leader_change()?
+                && let Some(ending) = self.react(change)
+            {
+                return Ok(ending);
+            }
+            if let Some(limit) = timeout.filter(|&limit| started.elapsed() >= limit) {
+                self.end_group(platform::TERMINATE);
+                return Ok(Ending::TimedOut(limit));
+            }
+            // Most quick commands are over by now, and never pay for the watchdog.
+            if started.elapsed() >= TICK {
+                self.tenancy.insure(self.group);
+            }
+        }
+    }
+
+    /// Ends whatever still holds the output open. A background process that has redirected its
+    /// output, such as a server that a later step needs, is left running, as under make.
+    pub(super) fn finish(mut self, drained: &Receiver<()>) {
+        if drained.recv_timeout(LINGER) == Err(RecvTimeoutError::Timeout)
+            || Tenancy::pending_signal().is_some()
+        {
+            self.end_group(platform::TERMINATE);
+        }
+    }
+
+    fn react(&mut self, change: Change) -> Option<Ending> {
+        match (change, &mut self.terminal) {
+            (Change::Ended(ending), terminal) => {
+                self.leader_is_gone = true;
+                // Ctrl-C reached only the group that had the terminal, but was meant for us too.
+                if ending == Ending::Signalled(platform::INTERRUPT)
+                    && terminal.as_ref().is_some_and(Terminal::is_lent)
+                {
+                    Tenancy::adopt_signal(platform::INTERRUPT);
+                }
+                return Some(ending);
+            }
+            (Change::WantsTerminal, Some(terminal)) => {
+                if !terminal.lend(self.group) {
+                    terminal.suspend_with(self.group);
+                }
+            }
+            (Change::Suspended, Some(terminal)) => terminal.suspend_with(self.group),
+            (Change::WantsTerminal, None) => {
+                self.end_group(platform::TERMINATE);
+                return Some(Ending::WantedTerminal);
+            }
+            (Change::Suspended, None) => {}
+        }
+        None
+    }
+
+    fn end_group(&mut self, first: i32) {
+        self.group.signal(first);
+        // A shell starts its background children with Ctrl-C ignored.
+        let mut terminated = first == platform::TERMINATE;
+        let started = Instant::now();
+        while started.elapsed() < GRACE {
+            self.reap();
+            if self.leader_is_gone && !self.group.has_members() {
+                return;
+            }
+            if self.leader_is_gone && !terminated {
+                self.group.signal(platform::TERMINATE);
+                terminated = true;
+            }
+            self.alarm.sleep(TICK);
+        }
+        self.group.signal(platform::KILL);
+        self.alarm.sleep(TICK);
+        self.reap();
+    }
+
+    fn reap(&mut self) {
+        self.leader_is_gone = self.leader_is_gone
+            || matches!(
+                self.group.leader_change(),
+                Ok(Some(Change::Ended(_))) | Err(_)
+            );
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        if !self.leader_is_gone {
+            self.group.signal(platform::KILL);
+        }
+    }
+}
