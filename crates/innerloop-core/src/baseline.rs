@@ -1,0 +1,183 @@
+//! `gates.baseline`: the findings that a repository already had, which do not fail it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::source::is_conflict_marker;
+use crate::{
+    Config, Error, Finding, Place, Report, Result, Rule, Severity, Source, Tree, policy, words,
+};
+
+/// The file's name, at the root.
+pub const FILE: &str = "gates.baseline";
+
+const FORMAT: &str = "format 1";
+const HEADER: &str =
+    "# Known findings (rule, path, subject), written by `innerloop COMMAND --update-baseline`.";
+
+pub(crate) static BASELINE_STALE: Rule = Rule {
+    id: "baseline-stale",
+    severity: Severity::Warning,
+    summary: "An entry in `gates.baseline` matches no finding.",
+    why: "The fault could come back unnoticed while its entry stays.",
+    fix: "run the command with `--update-baseline`",
+    dirty: "//- gates.baseline\nformat 1\n[loop-lint]\nlink-broken\tspecs/a.md\tfixed.md\n",
+    near_miss: "//- gates.baseline\nformat 1\n[loop-lint]\nlink-broken\tspecs/a.md\tx.md\n",
+};
+
+/// The entries of each command, with the line that each was read from.
+#[derive(Debug, Default)]
+pub struct Baseline {
+    sections: BTreeMap<String, BTreeMap<Entry, usize>>,
+}
+
+/// How an update changed a section.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Update {
+    /// New entries.
+    pub added: usize,
+    /// Entries that were fixed.
+    pub removed: usize,
+}
+
+/// A finding's identity, as it is written.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    rule: String,
+    path: String,
+    subject: String,
+}
+
+impl Baseline {
+    /// Reads a tree's baseline. No file is an empty one.
+    pub fn load(tree: &dyn Tree) -> Result<Self> {
+        tree.source(FILE)?
+            .map_or_else(|| Ok(Self::default()), |source| Self::parse(&source))
+    }
+
+    /// Drops the findings that `command`'s section covers, and reports its stale entries. Returns
+    /// how many were dropped.
+    pub fn apply(&self, command: &str, config: &Config, report: &mut Report) -> usize {
+        let Some(entries) = self.sections.get(command) else {
+            return 0;
+        };
+        let found: BTreeSet<Entry> = report.findings.iter().map(Entry::of).collect();
+        let mut stale: Vec<Finding> = (entries.iter())
+            .filter(|(entry, _)| is_fixed(entry, &found, report))
+            .map(|(entry, line)| {
+                let message = format!(
+                    "`{}` no longer fires for `{}` in {}",
+                    entry.rule, entry.subject, entry.path
+                );
+                let finding = BASELINE_STALE.at(Place::line(FILE, *line), &entry.subject, message);
+                finding.help(format!("run `innerloop {command} --update-baseline`"))
+            })
+            .collect();
+        policy::set_levels(config, &mut stale);
+        let before = report.findings.len();
+        report.findings.retain(|finding| {
+            !(finding.may_be_baselined && entries.contains_key(&Entry::of(finding)))
+        });
+        let covered = before - report.findings.len();
+        report.findings.extend(stale);
+        covered
+    }
+
+    /// Removes fixed entries. It adds today's findings only to a new section, or if told to `grow`.
+    pub fn update(&mut self, command: &str, report: &Report, grow: bool) -> Update {
+        let may_add = grow || !self.sections.contains_key(command);
+        let entries = self.sections.entry(command.to_owned()).or_default();
+        let found: BTreeSet<Entry> = report.findings.iter().map(Entry::of).collect();
+        let before = entries.len();
+        entries.retain(|entry, _| !is_fixed(entry, &found, report));
+        let kept = entries.len();
+        let failing = report
+            .findings
+            .iter()
+            .filter(|finding| finding.may_be_baselined && finding.severity > Severity::Note);
+        if may_add {
+            entries.extend(failing.map(|finding| (Entry::of(finding), 0)));
+        }
+        Update {
+            added: entries.len() - kept,
+            removed: before - kept,
+        }
+    }
+
+    /// The file's text.
+    pub fn render(&self) -> String {
+        let mut text = format!("{HEADER}\n{FORMAT}\n");
+        for (command, entries) in &self.sections {
+            text.push_str(&format!("\n[{command}]\n"));
+            for Entry {
+                rule,
+                path,
+                subject,
+            } in entries.keys()
+            {
+                text.push_str(format!("{rule}\t{path}\t{subject}").trim_end());
+                text.push('\n');
+            }
+        }
+        text
+    }
+
+    fn parse(source: &Source) -> Result<Self> {
+        let mut baseline = Self::default();
+        let mut section = None;
+        for (index, line) in source.text.lines().map(str::trim_end).enumerate() {
+            let refuse = |cause: &str| Err(Error::at(Place::line(FILE, index + 1), cause));
+            let fields: Vec<&str> = line.split('\t').map(str::trim).collect();
+            match (&fields[..], &section) {
+                _ if line.is_empty() || line.starts_with('#') || line == FORMAT => {}
+                _ if is_conflict_marker(line) => {
+                    return refuse("an unresolved merge conflict marker");
+                }
+                _ if line.starts_with("format ") => {
+                    return refuse(&format!("{line} needs a newer innerloop"));
+                }
+                ([name], _) if name.starts_with('[') && name.ends_with(']') => {
+                    let name = name.trim_matches(['[', ']']).to_owned();
+                    baseline.sections.entry(name.clone()).or_default();
+                    section = Some(name);
+                }
+                ([rule, path, subject @ ..], Some(name)) if subject.len() <= 1 => {
+                    let entry = Entry {
+                        rule: (*rule).to_owned(),
+                        path: (*path).to_owned(),
+                        subject: subject.concat(),
+                    };
+                    baseline
+                        .sections
+                        .entry(name.clone())
+                        .or_default()
+                        .insert(entry, index + 1);
+                }
+                (_, Some(_)) => {
+                    return refuse("an entry is a rule, a path and a subject, with tabs between");
+                }
+                (_, None) => return refuse("this entry is under no `[command]` line"),
+            }
+        }
+        Ok(baseline)
+    }
+}
+
+impl Entry {
+    fn of(finding: &Finding) -> Self {
+        let path = if finding.path().is_empty() {
+            "-"
+        } else {
+            finding.path()
+        };
+        let field = |text: &str| words::printable(text.trim());
+        Self {
+            rule: finding.rule.to_owned(),
+            path: field(path),
+            subject: field(&finding.subject),
+        }
+    }
+}
+
+fn is_fixed(entry: &Entry, found: &BTreeSet<Entry>, report: &Report) -> bool {
+    !found.contains(entry) && report.ran_in_full(&entry.rule)
+}

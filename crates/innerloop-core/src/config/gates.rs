@@ -1,0 +1,260 @@
+//! The registry: `[make]`, `[[job]]`, `[[gate]]`, `[scratch]` and `[[escape]]`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::Config;
+use crate::toml::{Date, Duration, Located, Pattern};
+use crate::{Globs, Result, graph, words};
+
+/// How the Makefile runs the gates.
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Make {
+    /// The target that CI runs. Default: `check`, else `all`.
+    pub aggregate: Option<Located<String>>,
+    /// Its prerequisites that are not gates.
+    pub not_gates: Vec<String>,
+}
+
+/// Work that gates need, or a plain task. It is not reviewed.
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Job {
+    /// Its name.
+    pub id: Located<String>,
+    /// Its make target, if it has one.
+    pub target: Option<Located<String>>,
+    /// Its shell command. Default: `make <target>`.
+    pub run: Option<Located<String>>,
+    /// The gates and jobs that must pass first.
+    #[serde(default)]
+    pub needs: Vec<Located<String>>,
+    /// The files that it reads. Without them it is never cached.
+    pub inputs: Option<Globs>,
+    /// The files that it writes.
+    #[serde(default)]
+    pub outputs: Globs,
+    /// The positive control: its output must match, or the run is void.
+    pub expect: Option<Pattern>,
+    /// A command that must pass first.
+    pub self_test: Option<String>,
+    /// How long it may take.
+    pub timeout: Option<Duration>,
+    /// Steps that share a lock never overlap.
+    pub lock: Option<String>,
+    /// The folder to run it in. Default: the root.
+    pub dir: Option<String>,
+    /// Environment variables to add.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+}
+
+/// A check that can fail, and the record that justifies keeping it.
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Gate {
+    /// Its name.
+    pub id: Located<String>,
+    /// What it checks.
+    pub checks: Option<String>,
+    /// Its make target, if it has one.
+    pub target: Option<Located<String>>,
+    /// Its shell command. Default: `make <target>`.
+    pub run: Option<Located<String>>,
+    /// The gates and jobs that must pass first.
+    #[serde(default)]
+    pub needs: Vec<Located<String>>,
+    /// The files that it reads. Without them it is never cached.
+    pub inputs: Option<Globs>,
+    /// The files that it writes.
+    #[serde(default)]
+    pub outputs: Globs,
+    /// The positive control: its output must match, or the run is void.
+    pub expect: Option<Pattern>,
+    /// A command that must pass first.
+    pub self_test: Option<String>,
+    /// How long it may take.
+    pub timeout: Option<Duration>,
+    /// Steps that share a lock never overlap.
+    pub lock: Option<String>,
+    /// The folder to run it in. Default: the root.
+    pub dir: Option<String>,
+    /// Environment variables to add.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    /// The class of failure that it catches.
+    pub class: Option<Located<String>>,
+    /// The ids of the spec rules that it enforces.
+    #[serde(default)]
+    pub covers: Vec<Located<String>>,
+    /// When it was added.
+    pub added: Option<Date>,
+    /// When it is next reviewed.
+    pub review_by: Option<Located<Date>>,
+    /// What would retire it.
+    pub retire_if: Option<String>,
+    /// What it has caught.
+    #[serde(default)]
+    pub caught: Vec<Catch>,
+    /// Defects that must turn it red.
+    #[serde(default, rename = "proof")]
+    pub proofs: Vec<Proof>,
+    /// A retired gate stays on record, and is no longer run, wired or reviewed.
+    pub retired: Option<Retirement>,
+}
+
+/// Something that a gate caught. It may also be written as a plain string.
+#[derive(Debug, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(extend("type" = ["object", "string"])))]
+#[serde(deny_unknown_fields, remote = "Self")]
+pub struct Catch {
+    /// When.
+    pub date: Option<Date>,
+    /// What it was.
+    pub what: String,
+    /// The workplan in which it happened.
+    pub workplan: Option<String>,
+}
+
+/// A defect that must turn a gate red.
+#[derive(Debug, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Proof {
+    /// What the defect is.
+    pub name: Located<String>,
+    /// The file to change.
+    pub file: Option<String>,
+    /// Text that occurs exactly once in it.
+    pub find: Option<String>,
+    /// What that text becomes.
+    pub replace: Option<String>,
+    /// The file's whole new content.
+    pub write: Option<String>,
+    /// Whether to delete the file.
+    #[serde(default)]
+    pub delete: bool,
+    /// A diff to apply.
+    pub patch: Option<String>,
+    /// The red run must match this, and the green run must not.
+    pub expect: Option<Pattern>,
+}
+
+/// When and why a gate was retired.
+#[derive(Debug, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Retirement {
+    /// When.
+    pub date: Date,
+    /// Why.
+    pub reason: String,
+}
+
+/// How scratch trees are prepared, for `prove` and `run --staged`.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Scratch {
+    /// Ignored paths to link in. These alone are shared with the user's tree.
+    pub link: Vec<Located<String>>,
+    /// A command that runs there first.
+    pub setup: Option<String>,
+}
+
+/// An error that no gate caught.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Escape {
+    /// When it was found.
+    pub date: Option<Date>,
+    /// What it was.
+    pub what: String,
+    /// Its class of failure.
+    pub class: Option<Located<String>>,
+    /// The workplan in which it happened.
+    pub workplan: Option<String>,
+}
+
+impl Config {
+    /// The gates that are not retired.
+    pub fn live_gates(&self) -> impl Iterator<Item = &Gate> {
+        self.gates.iter().filter(|gate| gate.retired.is_none())
+    }
+
+    /// Each job and gate's id, with what it needs.
+    pub fn needs(&self) -> impl Iterator<Item = (&Located<String>, &[Located<String>])> {
+        let jobs = self.jobs.iter().map(|job| (&job.id, &job.needs[..]));
+        jobs.chain(self.gates.iter().map(|gate| (&gate.id, &gate.needs[..])))
+    }
+}
+
+pub(super) fn validate(config: &Config) -> Result<()> {
+    let steps: Vec<_> = config.needs().collect();
+    config.require_unique("id", steps.iter().map(|(id, _)| *id))?;
+    let positions: BTreeMap<&str, usize> = steps
+        .iter()
+        .enumerate()
+        .map(|(index, (id, _))| (id.as_str(), index))
+        .collect();
+    let position = |need: &Located<String>| {
+        positions.get(need.as_str()).copied().ok_or_else(|| {
+            let hint = words::did_you_mean(need, positions.keys().copied());
+            config.error(
+                need,
+                format!("`needs` names `{need}`, which is no gate or job{hint}"),
+            )
+        })
+    };
+    let edges: Vec<Vec<usize>> = steps
+        .iter()
+        .map(|(_, needs)| needs.iter().map(position).collect())
+        .collect::<Result<_>>()?;
+    match graph::cycles(&edges).first() {
+        Some(cycle) => {
+            let chain: Vec<&str> = cycle.iter().map(|&index| steps[index].0.as_str()).collect();
+            Err(config.error(
+                steps[cycle[0]].0,
+                format!("`needs` forms a cycle: {}", chain.join(" -> ")),
+            ))
+        }
+        None => Ok(()),
+    }
+}
+
+impl<'de> Deserialize<'de> for Catch {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct TextOrTable;
+
+        impl<'de> Visitor<'de> for TextOrTable {
+            type Value = Catch;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string, or a table with `date`, `what` and `workplan`")
+            }
+
+            fn visit_str<E: de::Error>(self, what: &str) -> Result<Catch, E> {
+                Ok(Catch {
+                    date: None,
+                    what: what.to_owned(),
+                    workplan: None,
+                })
+            }
+
+            fn visit_map<M: MapAccess<'de>>(self, table: M) -> Result<Catch, M::Error> {
+                // `remote = "Self"` makes the derived reader this inherent function.
+                Catch::deserialize(de::value::MapAccessDeserializer::new(table))
+            }
+        }
+
+        deserializer.deserialize_any(TextOrTable)
+    }
+}

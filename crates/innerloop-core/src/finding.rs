@@ -1,0 +1,190 @@
+//! Rules, and the findings that they make.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::Error;
+
+/// One row of the rule table. `explain`, the rule reference, SARIF and the self-test all read it.
+#[derive(Debug)]
+pub struct Rule {
+    /// The stable name, such as `link-broken`.
+    pub id: &'static str,
+    /// The severity unless `[rules]` sets another.
+    pub severity: Severity,
+    /// When it fires, in one sentence.
+    pub summary: &'static str,
+    /// The failure that it prevents.
+    pub why: &'static str,
+    /// The way out, and a finding's help unless the check gives a more exact one.
+    pub fix: &'static str,
+    /// A [`Fixture`](crate::Fixture) that must trip it.
+    pub dirty: &'static str,
+    /// A fixture much like `dirty` that must not.
+    pub near_miss: &'static str,
+}
+
+/// Something that a rule found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// The rule's id.
+    pub rule: &'static str,
+    /// How much it matters.
+    pub severity: Severity,
+    /// Where it is, if it is in a file.
+    pub place: Option<Place>,
+    /// The smallest thing that is wrong. With the rule and the path it is the finding's identity
+    /// in the baseline, so it never holds a line number or a count.
+    pub subject: String,
+    /// The cause.
+    pub message: String,
+    /// What to do.
+    pub help: String,
+    /// Whether a baseline entry may cover it.
+    pub may_be_baselined: bool,
+}
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Never fails.
+    Note,
+    /// Fails under `--strict`.
+    Warning,
+    /// Fails.
+    Error,
+}
+
+/// A file, or a stretch of one of its lines.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    /// Relative to the root, with forward slashes.
+    pub path: String,
+    /// From 1. None means the whole file.
+    pub line: Option<u32>,
+    /// From 1, in characters.
+    pub column: Option<u32>,
+    /// How many characters to underline. Zero means the rest of the line.
+    pub width: u32,
+}
+
+impl Rule {
+    /// A finding of this rule at `place`.
+    pub fn at(
+        &self,
+        place: Place,
+        subject: impl Into<String>,
+        message: impl Into<String>,
+    ) -> Finding {
+        Finding {
+            place: Some(place),
+            ..self.found(subject, message)
+        }
+    }
+
+    /// A finding of this rule that is in no file.
+    pub fn found(&self, subject: impl Into<String>, message: impl Into<String>) -> Finding {
+        Finding {
+            rule: self.id,
+            severity: self.severity,
+            place: None,
+            subject: subject.into(),
+            message: message.into(),
+            help: self.fix.to_owned(),
+            may_be_baselined: true,
+        }
+    }
+
+    /// A parser's problem as a finding of this rule.
+    pub fn reporting(&self, subject: impl Into<String>, problem: Error) -> Finding {
+        let finding = Finding {
+            place: problem.place,
+            ..self.found(subject, problem.message)
+        };
+        match problem.help {
+            Some(help) => finding.help(help),
+            None => finding,
+        }
+    }
+}
+
+impl Finding {
+    /// Replaces the rule's general advice.
+    #[must_use]
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self {
+            help: help.into(),
+            ..self
+        }
+    }
+
+    /// Replaces the rule's default severity.
+    #[must_use]
+    pub fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    /// Puts it beyond the baseline's cover.
+    #[must_use]
+    pub fn never_baselined(self) -> Self {
+        Self {
+            may_be_baselined: false,
+            ..self
+        }
+    }
+
+    /// Its file, or the empty string.
+    pub fn path(&self) -> &str {
+        self.place.as_ref().map_or("", |place| &place.path)
+    }
+}
+
+impl Place {
+    /// A whole file.
+    pub fn file(path: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            line: None,
+            column: None,
+            width: 0,
+        }
+    }
+
+    /// A whole line.
+    pub fn line(path: impl Into<String>, line: usize) -> Self {
+        Self::span(path, line, 1, 0)
+    }
+
+    /// `width` characters of a line.
+    pub fn span(path: impl Into<String>, line: usize, column: usize, width: usize) -> Self {
+        let narrow = |number| u32::try_from(number).unwrap_or(u32::MAX);
+        Self {
+            path: path.into(),
+            line: Some(narrow(line)),
+            column: Some(narrow(column)),
+            width: narrow(width),
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.path)?;
+        [self.line, self.column]
+            .into_iter()
+            .flatten()
+            .try_for_each(|number| write!(f, ":{number}"))
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}

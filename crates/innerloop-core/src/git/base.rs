@@ -1,0 +1,133 @@
+//! The base: the commit that rules about change look back to.
+
+use super::{Commit, Detail, Git};
+use crate::{Error, Result};
+
+const REMOTE_DEFAULTS: [&str; 3] = [
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/remotes/origin/master",
+];
+const LOCAL_DEFAULTS: [&str; 2] = ["refs/heads/main", "refs/heads/master"];
+
+/// Where history starts, for rules about change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Base {
+    /// `--base`, or the merge base with the default branch.
+    Commit(String),
+    /// There is no default branch to compare with: commit rules read all history, and tree
+    /// comparisons use `HEAD`.
+    AllHistory,
+    /// There is no commit yet, so there is nothing to judge and nothing is missing.
+    Unborn,
+    /// The history that the rules need is not here.
+    Missing(Unavailable),
+}
+
+/// Why history is missing, and the command that gets it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unavailable {
+    /// Such as "this is a shallow clone".
+    pub cause: String,
+    /// What to run.
+    pub remedy: &'static str,
+}
+
+impl Base {
+    /// Finds the base. A `given` revision that names no commit is an error.
+    pub fn find(git: Option<&Git>, given: Option<&str>) -> Result<Self> {
+        let missing = |cause: &str, remedy| {
+            Ok(Self::Missing(Unavailable {
+                cause: cause.to_owned(),
+                remedy,
+            }))
+        };
+        let Some(git) = git else {
+            return match given {
+                Some(_) => Err(Error::new(
+                    "`--base` needs a git repository, and this is not one",
+                )),
+                None => missing("this is not a git repository", "git init"),
+            };
+        };
+        let is_shallow = match git.text(&["rev-parse", "--is-shallow-repository"]) {
+            Ok(answer) => answer == "true",
+            Err(error) => return missing(&error.message, "git status"),
+        };
+        let other = match given {
+            Some(revision) => Some(git.resolve(revision).ok_or_else(|| {
+                Error::new(format!("`--base {revision}` names no commit"))
+                    .help("fetch it, or check its spelling")
+            })?),
+            None => git.default_branch()?,
+        };
+        let merge_base = other.and_then(|other| git.text(&["merge-base", "HEAD", &other]).ok());
+        // A shallow clone of the default branch is its own merge base, which shows nothing of what
+        // the missing commits did. Only a base that the caller chose, or one with commits after it,
+        // is trusted there.
+        let is_whole =
+            |base: &str| !is_shallow || git.has_every_commit_since(base, given.is_some());
+        match merge_base {
+            Some(base) if is_whole(&base) => Ok(Self::Commit(base)),
+            _ if is_shallow => missing("this is a shallow clone", "git fetch --unshallow"),
+            _ if git.resolve("HEAD").is_none() => Ok(Self::Unborn),
+            _ => Ok(Self::AllHistory),
+        }
+    }
+
+    /// The revision whose tree stands for "before", if there is one.
+    pub fn tree_revision(&self) -> Option<&str> {
+        match self {
+            Self::Commit(id) => Some(id),
+            Self::AllHistory => Some("HEAD"),
+            Self::Unborn | Self::Missing(_) => None,
+        }
+    }
+
+    /// The commits since the base with their changes, parents first.
+    pub fn commits(&self, git: &Git) -> Result<Vec<Commit>> {
+        match self {
+            Self::Commit(id) => git.log(&[&format!("{id}..HEAD")], Detail::Changes),
+            Self::AllHistory => git.log(&["HEAD"], Detail::Changes),
+            Self::Unborn | Self::Missing(_) => Ok(Vec::new()),
+        }
+    }
+}
+
+impl Git {
+    fn default_branch(&self) -> Result<Option<String>> {
+        let listing = self.text(
+            &[
+                &["for-each-ref", "--format=%(HEAD)%(refname)"],
+                &REMOTE_DEFAULTS[..],
+                &LOCAL_DEFAULTS[..],
+            ]
+            .concat(),
+        )?;
+        let has = |mark, name: &&str| {
+            listing
+                .lines()
+                .any(|line| line.strip_prefix(mark) == Some(name))
+        };
+        let is_on_default = LOCAL_DEFAULTS.iter().any(|name| has('*', name));
+        let local = if is_on_default {
+            &[][..]
+        } else {
+            &LOCAL_DEFAULTS[..]
+        };
+        Ok(REMOTE_DEFAULTS
+            .iter()
+            .chain(local)
+            .find(|name| has(' ', name))
+            .map(|name| (*name).to_owned()))
+    }
+
+    /// In a shallow clone, a commit that shows no parent is a boundary.
+    fn has_every_commit_since(&self, base: &str, may_be_none: bool) -> bool {
+        self.text(&["rev-list", "--parents", &format!("{base}..HEAD")])
+            .is_ok_and(|listing| {
+                (may_be_none || !listing.is_empty())
+                    && listing.lines().all(|line| line.contains(' '))
+            })
+    }
+}

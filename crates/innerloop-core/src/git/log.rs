@@ -1,0 +1,126 @@
+//! Commits, and the files that each changed, from one walk of the log.
+
+use chrono::{DateTime, Utc};
+
+use super::Git;
+use crate::{Error, Result};
+
+/// One commit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Commit {
+    /// The full id.
+    pub id: String,
+    /// Full ids, first parent first.
+    pub parents: Vec<String>,
+    /// When it was written, which a rebase keeps.
+    pub author_time: DateTime<Utc>,
+    /// As committed, with no mailmap.
+    pub author_email: String,
+    /// The first paragraph of the message, on one line.
+    pub subject: String,
+    /// The rest of the message.
+    pub body: String,
+    /// What it changed under the root. A merge changes nothing of its own.
+    pub changes: Vec<Change>,
+}
+
+/// One file that a commit changed. A rename is a deletion and an addition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// Relative to the root.
+    pub path: String,
+    /// The blob before, unless the file is new.
+    pub old: Option<String>,
+    /// The blob after, unless the file was deleted.
+    pub new: Option<String>,
+}
+
+/// How much of each commit to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Leave `changes` empty, which is much faster.
+    Messages,
+    /// Fill `changes`.
+    Changes,
+}
+
+impl Commit {
+    /// The first seven characters of the id.
+    pub fn short_id(&self) -> &str {
+        self.id.get(..7).unwrap_or(&self.id)
+    }
+}
+
+impl Git {
+    /// The commits that `selection` picks (such as `--all` or `A..B`), parents before children.
+    pub fn log(&self, selection: &[&str], detail: Detail) -> Result<Vec<Commit>> {
+        let mut args = vec![
+            "log",
+            "-z",
+            "--topo-order",
+            "--no-color",
+            "--no-notes",
+            "--no-mailmap",
+        ];
+        args.extend([
+            "--encoding=UTF-8",
+            "--format=%H%x00%P%x00%at%x00%ae%x00%s%x00%b",
+        ]);
+        if detail == Detail::Changes {
+            args.extend([
+                "--raw",
+                "--root",
+                "--no-abbrev",
+                "--no-renames",
+                "--relative",
+                "--diff-merges=off",
+            ]);
+            args.extend(["--no-ext-diff", "--no-textconv", "-O/dev/null"]);
+        }
+        args.extend(selection);
+        args.push("--");
+        let listing = self.output(&args)?;
+        let mut commits = parse(&String::from_utf8_lossy(&listing))
+            .ok_or_else(|| Error::new("git log gave output of an unknown form"))?;
+        commits.reverse();
+        Ok(commits)
+    }
+}
+
+/// Every field ends in NUL, which a message cannot hold. A change is `:MODE MODE OLD NEW STATUS`
+/// and then its path.
+fn parse(listing: &str) -> Option<Vec<Commit>> {
+    let mut commits: Vec<Commit> = Vec::new();
+    let mut fields = listing.split_terminator('\0');
+    while let Some(field) = fields.next() {
+        let field = field.trim_start_matches('\n');
+        if field.starts_with(':') {
+            let mut blobs = field
+                .split(' ')
+                .skip(2)
+                .map(|id| id.bytes().any(|b| b != b'0').then(|| id.to_owned()));
+            let change = Change {
+                old: blobs.next()?,
+                new: blobs.next()?,
+                path: fields.next()?.to_owned(),
+            };
+            commits.last_mut()?.changes.push(change);
+        } else {
+            commits.push(Commit {
+                id: field.to_owned(),
+                parents: fields
+                    .next()?
+                    .split_whitespace()
+                    .map(str::to_owned)
+                    .collect(),
+                author_time: DateTime::from_timestamp(fields.next()?.parse().unwrap_or(0), 0)
+                    .unwrap_or_default(),
+                author_email: fields.next()?.to_owned(),
+                subject: fields.next()?.to_owned(),
+                body: fields.next()?.trim_end().to_owned(),
+                changes: Vec::new(),
+            });
+        }
+    }
+    Some(commits)
+}

@@ -1,0 +1,235 @@
+//! One pass over the Markdown events of a document's body.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
+
+use super::{Block, BlockKind, Document, Fence, Heading, Link, Row, Table};
+use crate::Source;
+use crate::source::is_conflict_marker;
+
+const CELL_SEPARATOR: &str = " | ";
+
+pub(super) fn read(source: &Source, document: &mut Document) {
+    let start = document.body_start;
+    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_FOOTNOTES;
+    let mut reader = Reader {
+        source,
+        document,
+        open: Vec::new(),
+        cells: Vec::new(),
+        cell_start: 0,
+        quotes: 0,
+    };
+    for (event, span) in Parser::new_ext(&source.text[start..], options).into_offset_iter() {
+        let span = start + span.start..start + span.end;
+        match event {
+            Event::Start(tag) => reader.start(tag, span),
+            Event::End(tag) => reader.end(tag, span),
+            Event::Text(text) if !reader.document.is_code(span.start) => reader.push_text(&text),
+            Event::Code(text) => {
+                reader.push_text(&text);
+                reader.document.code.push(span);
+            }
+            Event::SoftBreak | Event::HardBreak => reader.push_text(" "),
+            _ => {}
+        }
+    }
+    reader.find_conflict_marker();
+}
+
+struct Reader<'a> {
+    source: &'a Source,
+    document: &'a mut Document,
+    /// Indexes of the blocks that have started and not ended, innermost last.
+    open: Vec<usize>,
+    /// The text of the cells so far in this row.
+    cells: Vec<String>,
+    cell_start: usize,
+    quotes: usize,
+}
+
+impl Reader<'_> {
+    fn start(&mut self, tag: Tag<'_>, span: Range<usize>) {
+        match tag {
+            Tag::Paragraph if self.innermost().is_some() => self.push_separator(" "),
+            Tag::Paragraph => self.open_block(BlockKind::Paragraph, span),
+            Tag::Heading { .. } => self.open_block(BlockKind::Heading, span),
+            Tag::Item => self.open_block(BlockKind::Item, span),
+            Tag::TableHead | Tag::TableRow => self.open_block(BlockKind::Row, span),
+            Tag::TableCell => {
+                if !self.cells.is_empty() {
+                    self.push_text(CELL_SEPARATOR);
+                }
+                self.cell_start = self.innermost().map_or(0, |row| row.text.len());
+            }
+            Tag::Table(_) => self.document.tables.push(Table {
+                span,
+                ..Table::default()
+            }),
+            Tag::BlockQuote(_) => self.quotes += 1,
+            Tag::CodeBlock(kind) => {
+                if let CodeBlockKind::Fenced(info) = kind {
+                    self.read_fence(&info, span.clone());
+                }
+                self.document.code.push(span);
+            }
+            Tag::HtmlBlock => self.check_comment(span),
+            Tag::Link {
+                link_type: LinkType::Email,
+                ..
+            } => {}
+            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+                self.document.links.push(Link {
+                    target: dest_url.into_string(),
+                    span,
+                });
+            }
+            _ => {}
+        }
+    }
+
+    fn end(&mut self, tag: TagEnd, span: Range<usize>) {
+        match tag {
+            TagEnd::Paragraph
+                if self
+                    .innermost()
+                    .is_some_and(|block| block.kind != BlockKind::Paragraph) => {}
+            TagEnd::Paragraph | TagEnd::Item => drop(self.open.pop()),
+            TagEnd::Heading(level) => {
+                let text = self
+                    .innermost()
+                    .map(|block| block.text.trim().to_owned())
+                    .unwrap_or_default();
+                self.document.headings.push(Heading {
+                    level: level as u8,
+                    text,
+                    span,
+                });
+                self.open.pop();
+            }
+            TagEnd::TableCell => {
+                let start = self.cell_start;
+                let text = self
+                    .innermost()
+                    .and_then(|row| row.text.get(start..))
+                    .unwrap_or_default()
+                    .trim()
+                    .to_owned();
+                self.cells.push(text);
+            }
+            TagEnd::TableHead | TagEnd::TableRow => {
+                let row = Row::read(self.source, span, std::mem::take(&mut self.cells));
+                match self.document.tables.last_mut() {
+                    Some(table) if tag == TagEnd::TableHead => table.header = row,
+                    Some(table) => table.rows.push(row),
+                    None => {}
+                }
+                self.open.pop();
+            }
+            TagEnd::BlockQuote(_) => self.quotes -= 1,
+            _ => {}
+        }
+    }
+
+    fn open_block(&mut self, kind: BlockKind, span: Range<usize>) {
+        self.open.push(self.document.blocks.len());
+        self.document.blocks.push(Block {
+            kind,
+            text: String::new(),
+            span,
+        });
+    }
+
+    fn innermost(&mut self) -> Option<&mut Block> {
+        self.document.blocks.get_mut(*self.open.last()?)
+    }
+
+    fn push_text(&mut self, text: &str) {
+        if let Some(block) = self.innermost() {
+            block.text.push_str(text);
+        }
+    }
+
+    fn push_separator(&mut self, separator: &str) {
+        if self.innermost().is_some_and(|block| !block.text.is_empty()) {
+            self.push_text(separator);
+        }
+    }
+
+    fn read_fence(&mut self, info: &str, span: Range<usize>) {
+        let lines: Vec<(usize, &str)> = self.source.lines_in(span.clone()).collect();
+        let opening = lines.first().map_or("", |(_, line)| line.trim_start());
+        let mark = if opening.starts_with('~') { '~' } else { '`' };
+        let marker = &opening[..opening.len() - opening.trim_start_matches(mark).len()];
+        // What follows a marker that is long enough to close this fence.
+        let after_marker = |line: &str| {
+            let rest = line
+                .trim_start_matches([' ', '\t', '>'])
+                .strip_prefix(marker)?;
+            Some(rest.trim_start_matches(mark).trim().to_ascii_lowercase())
+        };
+        let inner = lines.get(1..).unwrap_or_default();
+        let closing = inner
+            .last()
+            .filter(|(_, line)| after_marker(line).as_deref() == Some(""));
+        // A fence left open is "closed" by the end of the next task block, which it swallows.
+        let swallows_task = inner
+            .iter()
+            .any(|(_, line)| after_marker(line).as_deref() == Some("task"));
+        if closing.is_none() || swallows_task {
+            let unclosed = self
+                .source
+                .error(span.clone(), "this code fence is unclosed");
+            self.document
+                .problems
+                .push(unclosed.help(format!("end it with a line of {marker}")));
+        }
+        self.document.fences.push(Fence {
+            tag: info
+                .split([' ', ',', '{'])
+                .next()
+                .unwrap_or_default()
+                .to_ascii_lowercase(),
+            body: inner.first().map_or(span.end, |(start, _)| *start)
+                ..closing.map_or(span.end, |(start, _)| *start),
+            span,
+            is_quoted: self.quotes > 0,
+        });
+    }
+
+    /// An unclosed comment hides the rest of the file.
+    fn check_comment(&mut self, span: Range<usize>) {
+        let html = self.source.slice(span.clone());
+        if html.trim_start().starts_with("<!--") && !html.contains("-->") {
+            self.document.problems.push(
+                self.source
+                    .error(span, "this comment is unclosed")
+                    .help("end it with `-->`"),
+            );
+        }
+    }
+
+    /// A marker in a code block is an example, unless the block is data that the tool reads.
+    fn find_conflict_marker(&mut self) {
+        let is_example = |offset| {
+            let mut fences = self.document.fences.iter();
+            fences.any(|fence| {
+                fence.body.contains(&offset) && !matches!(fence.tag.as_str(), "task" | "yaml")
+            })
+        };
+        let marker = self
+            .source
+            .lines()
+            .find(|(start, line)| is_conflict_marker(line) && !is_example(*start));
+        if let Some((start, line)) = marker {
+            let conflict = self.source.error(
+                start..start + line.len(),
+                "an unresolved merge conflict marker",
+            );
+            self.document
+                .problems
+                .insert(0, conflict.help("finish the merge"));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! A Markdown file as the parts that rules look at, each with its byte span.
+
+mod body;
+mod frontmatter;
+mod table;
+
+use std::ops::Range;
+
+pub use table::{Cell, Row, Table, escaped_cell};
+
+use crate::yaml::{Dialect, Node};
+use crate::{Error, Result, Source};
+
+/// What could be read of a file, together with its problems.
+#[derive(Debug, Default)]
+pub struct Document {
+    /// The text that every span indexes.
+    pub source: Source,
+    /// The frontmatter, if the file starts with any.
+    pub frontmatter: Option<Result<Node>>,
+    /// Where the text after the frontmatter starts.
+    pub body_start: usize,
+    /// In order.
+    pub headings: Vec<Heading>,
+    /// Fenced code blocks, in order.
+    pub fences: Vec<Fence>,
+    /// Links and images.
+    pub links: Vec<Link>,
+    /// Pipe tables.
+    pub tables: Vec<Table>,
+    /// Headings, paragraphs, list items and table rows, in order.
+    pub blocks: Vec<Block>,
+    /// Code spans and code blocks, in order.
+    pub code: Vec<Range<usize>>,
+    /// What makes the body unreliable: an unclosed fence or comment, a conflict marker.
+    pub problems: Vec<Error>,
+}
+
+/// A heading.
+#[derive(Debug)]
+pub struct Heading {
+    /// From 1 to 6.
+    pub level: u8,
+    /// Without markup.
+    pub text: String,
+    /// The whole heading.
+    pub span: Range<usize>,
+}
+
+/// A fenced code block.
+#[derive(Debug)]
+pub struct Fence {
+    /// The first word after the opening marker, in lower case.
+    pub tag: String,
+    /// The block with its markers.
+    pub span: Range<usize>,
+    /// The lines between the markers.
+    pub body: Range<usize>,
+    /// Whether it stands in a block quote.
+    pub is_quoted: bool,
+}
+
+/// A link or an image.
+#[derive(Debug)]
+pub struct Link {
+    /// Where it leads, as written.
+    pub target: String,
+    /// The whole link.
+    pub span: Range<usize>,
+}
+
+/// A stretch of prose.
+#[derive(Debug)]
+pub struct Block {
+    /// What it is.
+    pub kind: BlockKind,
+    /// Without markup or comments, and without the items nested in it. Cells are parted by ` | `.
+    pub text: String,
+    /// The whole block.
+    pub span: Range<usize>,
+}
+
+/// The kinds of [`Block`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockKind {
+    /// A heading.
+    Heading,
+    /// A paragraph outside any list.
+    Paragraph,
+    /// A list item, with all of its own paragraphs.
+    Item,
+    /// A table row.
+    Row,
+}
+
+impl Document {
+    /// Never fails: what is wrong is in `frontmatter` and `problems`.
+    pub fn parse(source: Source) -> Self {
+        Self::parse_as(source, Dialect::Strict)
+    }
+
+    /// As [`parse`](Self::parse), with frontmatter in another dialect.
+    pub fn parse_as(source: Source, dialect: Dialect) -> Self {
+        let (frontmatter, body_start) = frontmatter::read(&source, dialect);
+        let mut document = Self {
+            frontmatter,
+            body_start,
+            ..Self::default()
+        };
+        body::read(&source, &mut document);
+        Self { source, ..document }
+    }
+
+    /// Its path.
+    pub fn path(&self) -> &str {
+        &self.source.path
+    }
+
+    /// A value in the frontmatter, if that could be read.
+    pub fn key(&self, name: &str) -> Option<&Node> {
+        self.frontmatter.as_ref()?.as_ref().ok()?.get(name)
+    }
+
+    /// The nearest heading that starts at or before an offset.
+    pub fn heading_above(&self, offset: usize) -> Option<&Heading> {
+        self.headings[..self
+            .headings
+            .partition_point(|heading| heading.span.start <= offset)]
+            .last()
+    }
+
+    /// From a heading to the next one of its level or a higher one.
+    pub fn section(&self, heading: &Heading) -> Range<usize> {
+        let later = &self.headings[self
+            .headings
+            .partition_point(|other| other.span.start <= heading.span.start)..];
+        let next = later.iter().find(|other| other.level <= heading.level);
+        heading.span.start..next.map_or(self.source.text.len(), |next| next.span.start)
+    }
+
+    /// Whether an offset is in a code span or a code block.
+    pub fn is_code(&self, offset: usize) -> bool {
+        self.code
+            .get(self.code.partition_point(|span| span.end <= offset))
+            .is_some_and(|span| span.start <= offset)
+    }
+}

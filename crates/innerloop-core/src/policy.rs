@@ -1,0 +1,246 @@
+//! What a repository makes of findings: rule levels and waivers. Also the rules about the run itself.
+
+use crate::config::rules::Waiver;
+use crate::git::{Base, Unavailable};
+use crate::self_test::{Assertion, SelfTest, refused, same};
+use crate::{Config, Error, Finding, Fixture, Report, Result, Rule, Severity, baseline, words};
+
+/// The rules that any command may report.
+pub static RULES: &[&Rule] = &[
+    &WAIVER_UNUSED,
+    &baseline::BASELINE_STALE,
+    &HISTORY_UNAVAILABLE,
+];
+
+static WAIVER_UNUSED: Rule = Rule {
+    id: "waiver-unused",
+    severity: Severity::Warning,
+    summary: "A waiver matches no finding.",
+    why: "It would silently cover the next real finding there.",
+    fix: "delete the waiver, or correct its `path` or `subject`",
+    dirty: "//- gates.toml\n[[waiver]]\nrule = \"link-broken\"\npath = \"specs/gone.md\"\nreason = \"Imported\"\n",
+    near_miss: "//- gates.toml\n[[waiver]]\nrule = \"link-broken\"\npath = \"specs/a.md\"\nreason = \"Imported\"\n",
+};
+
+static HISTORY_UNAVAILABLE: Rule = Rule {
+    id: "history-unavailable",
+    severity: Severity::Warning,
+    summary: "Rules about change could not run, because the clone is shallow or there is no git.",
+    why: "A check that did not run must not look like a check that passed.",
+    fix: "fetch the whole history; in GitHub Actions, check out with `fetch-depth: 0`",
+    dirty: "//- .git/shallow\n",
+    near_miss: "//- .git/HEAD\n",
+};
+
+/// Refuses a rule id in `[rules]` or a waiver that is not one of `known`.
+pub fn check_rule_ids(config: &Config, known: &[&Rule]) -> Result<()> {
+    let levels = config
+        .rules
+        .iter()
+        .map(|(id, level)| (id.as_str(), config.place(level)));
+    let waivers = config
+        .waivers
+        .iter()
+        .map(|waiver| (waiver.rule.as_str(), config.place(&waiver.rule)));
+    match levels
+        .chain(waivers)
+        .find(|(id, _)| known.iter().all(|rule| rule.id != *id))
+    {
+        Some((id, place)) => {
+            let hint = words::did_you_mean(id, known.iter().map(|rule| rule.id));
+            Err(Error::at(place, format!("unknown rule `{id}`{hint}"))
+                .help("`innerloop explain` lists the rules"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Applies levels and waivers. `judged` are the rules that this command alone reports, so that
+/// their unused waivers can be told. Returns how many findings were waived.
+pub fn apply(config: &Config, judged: &[&Rule], report: &mut Report) -> usize {
+    let unused: Vec<Finding> = (config.waivers.iter())
+        .filter(|waiver| {
+            judged.iter().any(|rule| rule.id == *waiver.rule) && report.ran_in_full(&waiver.rule)
+        })
+        .filter(|waiver| {
+            !report
+                .findings
+                .iter()
+                .any(|finding| covers(waiver, finding))
+        })
+        .map(|waiver| {
+            let message = format!("this waiver of `{}` matches nothing", waiver.rule);
+            WAIVER_UNUSED
+                .at(config.place(&waiver.rule), waiver.rule.as_str(), message)
+                .never_baselined()
+        })
+        .collect();
+    report.findings.extend(unused);
+    set_levels(config, &mut report.findings);
+    let before = report.findings.len();
+    report
+        .findings
+        .retain(|finding| !config.waivers.iter().any(|waiver| covers(waiver, finding)));
+    before - report.findings.len()
+}
+
+/// Records that `rules` need history, as far as the base lets them run. Where it is missing and
+/// `is_required`, that is an error.
+pub fn note_history(
+    base: &Base,
+    rules: &[&'static str],
+    is_required: bool,
+    report: &mut Report,
+) -> Result<()> {
+    match base {
+        Base::Missing(Unavailable { cause, remedy }) => {
+            let message = format!("{cause}, so these rules did not run: {}", rules.join(", "));
+            let help = format!("run `{remedy}`");
+            if is_required {
+                return Err(Error::new(format!("{message} (history-unavailable)")).help(help));
+            }
+            report.findings.push(
+                HISTORY_UNAVAILABLE
+                    .found("history", message)
+                    .help(help)
+                    .never_baselined(),
+            );
+            rules.iter().for_each(|rule| report.skip(rule, cause));
+        }
+        Base::Commit(_) => report.partly_checked.extend(rules),
+        Base::AllHistory | Base::Unborn => {}
+    }
+    Ok(())
+}
+
+/// The self-test of levels, waivers and the baseline, for commands that have one.
+pub fn self_test() -> SelfTest {
+    SelfTest::default()
+        .rules(RULES, |fixture| Ok(judge_example(fixture)?.findings))
+        .assertions(ASSERTIONS)
+}
+
+pub(crate) fn set_levels(config: &Config, findings: &mut Vec<Finding>) {
+    findings.retain_mut(|finding| {
+        let severity = config
+            .rules
+            .get(finding.rule)
+            .map_or(Some(finding.severity), |level| level.severity());
+        severity
+            .map(|severity| finding.severity = severity)
+            .is_some()
+    });
+}
+
+fn covers(waiver: &Waiver, finding: &Finding) -> bool {
+    *waiver.rule == finding.rule
+        && waiver
+            .path
+            .as_ref()
+            .is_none_or(|glob| glob.matches(finding.path()))
+        && waiver
+            .subject
+            .as_ref()
+            .is_none_or(|subject| *subject == finding.subject)
+}
+
+/// Stands for a command's rule in the self-test.
+static EXAMPLE: Rule = Rule {
+    id: "link-broken",
+    severity: Severity::Error,
+    ..WAIVER_UNUSED
+};
+
+/// A command that finds `x.md` and `y.md` broken in `specs/a.md`, and has a rule that needs history.
+fn judge_example(fixture: &Fixture) -> Result<Report> {
+    use crate::Tree;
+
+    let config = fixture.config()?;
+    check_rule_ids(&config, &[&EXAMPLE, &HISTORY_UNAVAILABLE])?;
+    let found = |subject| EXAMPLE.at(crate::Place::line("specs/a.md", 3), subject, "");
+    let mut report = Report {
+        findings: vec![found("x.md"), found("y.md")],
+        ..Report::default()
+    };
+    if fixture.tree.exists(".git/shallow") {
+        let base = Base::Missing(Unavailable {
+            cause: "shallow".to_owned(),
+            remedy: "fetch",
+        });
+        note_history(&base, &[EXAMPLE.id], false, &mut report)?;
+    }
+    apply(&config, &[&EXAMPLE], &mut report);
+    baseline::Baseline::load(&fixture.tree)?.apply("loop-lint", &config, &mut report);
+    Ok(report)
+}
+
+fn left_by(fixture: &str) -> Result<Vec<String>> {
+    let findings = judge_example(&Fixture::parse(fixture))?.findings;
+    Ok(findings
+        .iter()
+        .map(|finding| format!("{} {}", finding.severity, finding.subject))
+        .collect())
+}
+
+static ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "waiver-covers-only-its-subject",
+        detects: "a waiver that hides other findings in its file",
+        check: || {
+            let waiver = "//- gates.toml\nwaiver = [{ rule = 'link-broken', subject = 'x.md', reason = 'r' }]";
+            same(left_by(waiver)?, ["error y.md"])
+        },
+    },
+    Assertion {
+        name: "rule-level-applies",
+        detects: "a level that is ignored, or a misspelt rule that is accepted",
+        check: || {
+            same(
+                left_by("//- gates.toml\nrules.link-broken = 'Note'")?,
+                ["note x.md", "note y.md"],
+            )?;
+            same(
+                left_by("//- gates.toml\nrules.link-broken = 'off'")?.len(),
+                0,
+            )?;
+            refused(
+                left_by("//- gates.toml\nrules.link-brokn = 'off'"),
+                "did you mean `link-broken`",
+            )
+        },
+    },
+    Assertion {
+        name: "baseline-catches-fix-one-add-one",
+        detects: "a baseline that counts findings instead of naming them",
+        check: || {
+            let baseline = "//- gates.baseline\nformat 1\n[loop-lint]\nlink-broken\tspecs/a.md\tx.md\nlink-broken\tspecs/a.md\tz.md\n";
+            same(left_by(baseline)?, ["error y.md", "warning z.md"])?;
+            same(
+                left_by(&format!("{baseline}//- .git/shallow"))?,
+                ["error y.md", "warning history"],
+            )
+        },
+    },
+    Assertion {
+        name: "warning-fails-only-when-strict",
+        detects: "a wrong exit code for errors, warnings or notes",
+        check: || {
+            let fails = |severity| {
+                let report = Report {
+                    findings: vec![EXAMPLE.found("", "").severity(severity)],
+                    ..Report::default()
+                };
+                (report.fails(false), report.fails(true))
+            };
+            same(
+                [Severity::Error, Severity::Warning, Severity::Note].map(fails),
+                [(true, true), (false, true), (false, false)],
+            )
+        },
+    },
+];
+
+#[test]
+fn self_tests_pass() {
+    self_test().passed().unwrap();
+}

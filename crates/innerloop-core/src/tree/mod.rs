@@ -1,0 +1,78 @@
+//! The one seam through which judges read files: a working tree, the index, a commit, or memory.
+
+mod memory;
+mod stored;
+mod working;
+
+pub use memory::MemoryTree;
+pub use stored::StoredTree;
+pub use working::WorkingTree;
+
+use crate::{DOCUMENT_LIMIT, Error, Globs, Place, Result, Source};
+
+/// Files by path. Paths are relative to the root, with forward slashes, and lists are sorted.
+pub trait Tree: Sync {
+    /// Every file that git does not ignore.
+    fn files(&self) -> Result<Vec<String>>;
+
+    /// The files in one folder and below it, without listing the whole tree.
+    fn files_under(&self, folder: &str) -> Result<Vec<String>>;
+
+    /// A file's bytes, or `None` if there is no such file. Over [`DOCUMENT_LIMIT`] is an error.
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
+
+    /// Whether there is a file or a folder at `path`.
+    fn exists(&self, path: &str) -> bool;
+
+    /// Whether `path` is a file that may be executed.
+    fn is_executable(&self, path: &str) -> bool;
+
+    /// A file's decoded text, or `None` if there is no such file.
+    fn source(&self, path: &str) -> Result<Option<Source>> {
+        self.read(path)?
+            .map(|bytes| Source::decode(path, bytes))
+            .transpose()
+    }
+
+    /// The decoded text of a file that must be there.
+    fn required_source(&self, path: &str) -> Result<Source> {
+        self.source(path)?
+            .ok_or_else(|| Error::at(Place::file(path), "there is no such file"))
+    }
+
+    /// The files that match.
+    fn files_matching(&self, globs: &Globs) -> Result<Vec<String>> {
+        let mut files = if globs.is_empty() {
+            Vec::new()
+        } else {
+            self.files()?
+        };
+        files.retain(|path| globs.matches(path));
+        Ok(files)
+    }
+}
+
+pub(crate) fn over_limit(path: &str, bytes: u64) -> Error {
+    let limit = DOCUMENT_LIMIT >> 20;
+    Error::at(
+        Place::file(path),
+        format!("the file has {bytes} bytes, over the limit of {limit} MiB"),
+    )
+    .help("split the file, or list it in `[lint] exclude`")
+}
+
+/// The keys of a map by path that lie under `folder`.
+fn keys_under<'a, T>(
+    files: &'a std::collections::BTreeMap<String, T>,
+    folder: &str,
+) -> impl Iterator<Item = &'a String> + use<'a, T> {
+    let prefix = if folder.is_empty() {
+        String::new()
+    } else {
+        format!("{folder}/")
+    };
+    files
+        .range(prefix.clone()..)
+        .map(|(path, _)| path)
+        .take_while(move |path| path.starts_with(&prefix))
+}

@@ -1,0 +1,129 @@
+//! The files on disk.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use ignore::WalkBuilder;
+
+use super::{Tree, over_limit};
+use crate::{DOCUMENT_LIMIT, Error, Git, Place, Result};
+
+/// The working tree under a root.
+#[derive(Debug)]
+pub struct WorkingTree {
+    root: PathBuf,
+    git: Option<Git>,
+    listing: OnceLock<Result<Vec<String>>>,
+}
+
+impl WorkingTree {
+    /// `root` is canonical. Without git, `.gitignore` files are still honoured.
+    pub fn new(root: &Path, git: Option<&Git>) -> Self {
+        Self {
+            root: root.to_owned(),
+            git: git.cloned(),
+            listing: OnceLock::new(),
+        }
+    }
+
+    /// Git knows which files are tracked in spite of an ignore rule, so it is asked first.
+    fn list_all(&self) -> Result<Vec<String>> {
+        let Some(Ok(mut files)) = self.git.as_ref().map(Git::unignored_files) else {
+            return self.files_under("");
+        };
+        files.retain(|path| {
+            self.root.join(path).is_file() || path.contains(char::REPLACEMENT_CHARACTER)
+        });
+        Ok(files)
+    }
+
+    /// A link must not make a report quote a file from outside the repository.
+    fn refuse_escape(&self, path: &str) -> Result<()> {
+        let boundary = self
+            .git
+            .as_ref()
+            .map_or(self.root.as_path(), Git::top_level);
+        match self.root.join(path).canonicalize() {
+            Ok(real) if !real.starts_with(boundary) => Err(Error::at(
+                Place::file(path),
+                "the path leads outside the repository",
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Tree for WorkingTree {
+    fn files(&self) -> Result<Vec<String>> {
+        self.listing.get_or_init(|| self.list_all()).clone()
+    }
+
+    fn files_under(&self, folder: &str) -> Result<Vec<String>> {
+        let start = self.root.join(folder);
+        if !start.is_dir() {
+            return Ok(Vec::new());
+        }
+        self.refuse_escape(folder)?;
+        let mut walk = WalkBuilder::new(&start);
+        walk.hidden(false)
+            .ignore(false)
+            .git_global(false)
+            .require_git(self.git.is_some());
+        walk.parents(self.git.is_some())
+            .filter_entry(|entry| entry.file_name() != ".git");
+        let mut files = Vec::new();
+        for entry in walk.build() {
+            let entry =
+                entry.map_err(|error| Error::new(format!("cannot list the files: {error}")))?;
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir())
+                || (entry.path_is_symlink() && entry.path().is_dir());
+            if let (false, Ok(relative)) = (is_folder, entry.path().strip_prefix(&self.root)) {
+                files.push(relative.to_string_lossy().into_owned());
+            }
+        }
+        files.sort();
+        Ok(files)
+    }
+
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        let file = self.root.join(path);
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            Error::at(Place::file(path), format!("cannot read the file: {cause}"))
+        };
+        let metadata = match fs::metadata(&file) {
+            Ok(metadata) => metadata,
+            Err(error)
+                if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Err(unreadable(&error));
+            }
+            Err(_) if file.is_symlink() => return Err(unreadable(&"it is a link to nothing")),
+            Err(_) if path.contains(char::REPLACEMENT_CHARACTER) => {
+                return Err(unreadable(&"its name is not UTF-8"));
+            }
+            Err(_) => return Ok(None),
+        };
+        self.refuse_escape(path)?;
+        if !metadata.is_file() {
+            return Err(unreadable(&"it is not a regular file"));
+        }
+        if metadata.len() > DOCUMENT_LIMIT {
+            return Err(over_limit(path, metadata.len()));
+        }
+        fs::read(&file)
+            .map(Some)
+            .map_err(|error| unreadable(&error))
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        self.root.join(path).exists()
+    }
+
+    fn is_executable(&self, path: &str) -> bool {
+        fs::metadata(self.root.join(path))
+            .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    }
+}

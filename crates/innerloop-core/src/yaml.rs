@@ -1,0 +1,258 @@
+//! The YAML of frontmatter and task blocks. Every scalar stays text, and every node has a span.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use saphyr_parser::{Event, Parser, ScalarStyle, ScanError};
+
+use crate::source::is_conflict_marker;
+use crate::{Error, Result, Source};
+
+const MOST_LEVELS: usize = 32;
+const MOST_HANDLES: usize = 100;
+
+/// A value and the bytes of its [`Source`] that it was read from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Node {
+    /// Where it stands, quotes included.
+    pub span: Range<usize>,
+    /// What it is.
+    pub value: Value,
+}
+
+/// The shapes of YAML.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Value {
+    /// Nothing, `~` or `null`.
+    #[default]
+    Null,
+    /// Any other scalar, as written.
+    Text(String),
+    /// A sequence.
+    List(Vec<Node>),
+    /// Keys and their values, in order.
+    Map(Vec<(Node, Node)>),
+}
+
+/// Which YAML a file is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// The standard's.
+    Strict,
+    /// Backlog.md's, in which a value may start with an unquoted `@`.
+    BareHandles,
+}
+
+/// Reads the YAML in a byte range. A repeated key, an alias and deep nesting are refused.
+pub fn parse(source: &Source, span: Range<usize>, dialect: Dialect) -> Result<Node> {
+    if let Some((start, line)) = source
+        .lines_in(span.clone())
+        .find(|(_, line)| is_conflict_marker(line))
+    {
+        return Err(source.error(
+            start..start + line.len(),
+            "an unresolved merge conflict marker",
+        ));
+    }
+    let mut text = source.slice(span.clone()).to_owned();
+    let offsets = (!text.is_ascii()).then(|| text.char_indices().map(|(at, _)| at).collect());
+    let reader = Reader {
+        source,
+        span,
+        offsets,
+    };
+    let mut handles = 0;
+    loop {
+        let error = match reader.read(&text) {
+            Ok(node) => return Ok(node),
+            Err(Failure::Refused(error)) => return Err(error),
+            Err(Failure::Syntax(error)) => error,
+        };
+        let at = reader.offset(error.marker().index()) - reader.span.start;
+        if dialect == Dialect::Strict || !text[at..].starts_with('@') || handles == MOST_HANDLES {
+            return Err(reader.explain(&error));
+        }
+        // Hidden from the scanner, and put back when the scalar is read.
+        text.replace_range(at..=at, "_");
+        handles += 1;
+    }
+}
+
+impl Node {
+    /// The key and value for `name`, in any letter case, even if the value is null.
+    pub fn entry(&self, name: &str) -> Option<&(Node, Node)> {
+        let Value::Map(entries) = &self.value else {
+            return None;
+        };
+        entries
+            .iter()
+            .find(|(key, _)| key.text().is_some_and(|key| key.eq_ignore_ascii_case(name)))
+    }
+
+    /// The value for `name`, unless it is absent or null.
+    pub fn get(&self, name: &str) -> Option<&Node> {
+        self.entry(name)
+            .map(|(_, value)| value)
+            .filter(|node| node.value != Value::Null)
+    }
+
+    /// The trimmed text of a scalar.
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            Value::Text(text) => Some(text.trim()),
+            _ => None,
+        }
+    }
+
+    /// A list's items. One value stands for a list of one.
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::Null => &[],
+            Value::List(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The scalar as `true` or `false`, also where it is written `yes` or `no`.
+    pub fn boolean(&self) -> Option<bool> {
+        match self.text()?.to_ascii_lowercase().as_str() {
+            "true" | "yes" => Some(true),
+            "false" | "no" => Some(false),
+            _ => None,
+        }
+    }
+}
+
+enum Failure {
+    Syntax(ScanError),
+    Refused(Error),
+}
+
+struct Reader<'a> {
+    source: &'a Source,
+    span: Range<usize>,
+    /// The parser counts characters. For text that is not ASCII, this is the byte offset of each.
+    offsets: Option<Vec<usize>>,
+}
+
+impl Reader<'_> {
+    fn read(&self, text: &str) -> Result<Node, Failure> {
+        let refuse = |span, cause: &str| Err(Failure::Refused(self.source.error(span, cause)));
+        // The start and the children so far of each collection that is open.
+        let mut open: Vec<(usize, Vec<Node>)> = Vec::new();
+        let mut root = None;
+        for event in Parser::new_from_str(text) {
+            let (event, marks) = event.map_err(Failure::Syntax)?;
+            let span = self.offset(marks.start.index())..self.offset(marks.end.index());
+            let node = match event {
+                Event::Alias(_) => return refuse(span, "YAML aliases are not supported"),
+                Event::Scalar(text, style, ..) => self.scalar(&text, style, span),
+                Event::SequenceStart(..) | Event::MappingStart(..) if open.len() == MOST_LEVELS => {
+                    return refuse(
+                        span,
+                        &format!(
+                            "the YAML is nested deeper than the limit of {MOST_LEVELS} levels"
+                        ),
+                    );
+                }
+                Event::SequenceStart(..) | Event::MappingStart(..) => {
+                    open.push((span.start, Vec::new()));
+                    continue;
+                }
+                Event::SequenceEnd | Event::MappingEnd => {
+                    let (start, children) = open.pop().unwrap_or_default();
+                    let value = if event == Event::SequenceEnd {
+                        Value::List(children)
+                    } else {
+                        self.map(children)?
+                    };
+                    Node {
+                        span: start..span.end,
+                        value,
+                    }
+                }
+                _ => continue,
+            };
+            match open.last_mut() {
+                Some((_, children)) => children.push(node),
+                None if root.is_some() => {
+                    return refuse(node.span, "a second YAML document starts here");
+                }
+                None => root = Some(node),
+            }
+        }
+        Ok(root.unwrap_or(Node {
+            span: self.span.clone(),
+            value: Value::Null,
+        }))
+    }
+
+    fn scalar(&self, text: &str, style: ScalarStyle, span: Range<usize>) -> Node {
+        let is_plain = style == ScalarStyle::Plain;
+        let value = match text.strip_prefix('_') {
+            Some(name) if is_plain && self.source.slice(span.clone()).starts_with('@') => {
+                Value::Text(format!("@{name}"))
+            }
+            _ if is_plain && matches!(text, "" | "~" | "null" | "Null" | "NULL") => Value::Null,
+            _ => Value::Text(text.to_owned()),
+        };
+        Node { span, value }
+    }
+
+    fn map(&self, children: Vec<Node>) -> Result<Value, Failure> {
+        let mut children = children.into_iter();
+        let mut entries = Vec::new();
+        let mut seen = HashSet::new();
+        while let (Some(key), Some(value)) = (children.next(), children.next()) {
+            if let Some(name) = key
+                .text()
+                .filter(|name| !seen.insert(name.to_ascii_lowercase()))
+            {
+                return Err(Failure::Refused(
+                    self.source
+                        .error(key.span.clone(), format!("duplicate key `{name}`")),
+                ));
+            }
+            entries.push((key, value));
+        }
+        Ok(Value::Map(entries))
+    }
+
+    fn offset(&self, characters: usize) -> usize {
+        let within = match &self.offsets {
+            Some(offsets) => offsets.get(characters).copied().unwrap_or(usize::MAX),
+            None => characters,
+        };
+        self.span.start + within.min(self.span.len())
+    }
+
+    fn explain(&self, error: &ScanError) -> Error {
+        let at = self.offset(error.marker().index());
+        let line = self
+            .source
+            .line(self.source.line_of(at))
+            .unwrap_or_default();
+        match line.split_once(": ") {
+            Some((key, value))
+                if error.info().starts_with("mapping values") && value.contains(':') =>
+            {
+                let key = key.trim();
+                let problem = self.source.error(
+                    at..at + 1,
+                    format!("the value of `{key}` has an unquoted colon"),
+                );
+                problem.help(format!(
+                    "quote it: {key}: {}",
+                    crate::toml::quoted(value.trim())
+                ))
+            }
+            _ if error.info().contains("unknown anchor") => self.source.error(
+                at..at + 1,
+                "YAML aliases are not supported; quote text that starts with `*`",
+            ),
+            _ => self
+                .source
+                .error(at..at + 1, format!("not valid YAML: {}", error.info())),
+        }
+    }
+}
