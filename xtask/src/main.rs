@@ -1,3 +1,5 @@
-//! `cargo xtask`: the same program as `innerloop`.
+//! `cargo xtask`: the `innerloop` program, built from this checkout.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    innerloop::run(std::env::args_os())
+}

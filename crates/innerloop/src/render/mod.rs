@@ -1,0 +1,121 @@
+//! One result, several renderings.
+
+mod github;
+mod human;
+mod json;
+mod sarif;
+pub(crate) mod style;
+pub(crate) mod table;
+
+use innerloop_core::self_test::{Passed, SelfTest};
+use innerloop_core::{Error, Report, Result};
+
+use crate::cli::Format;
+use crate::commands::Outcome;
+use crate::console::Console;
+use crate::session::Session;
+
+/// Writes a command's result in the format that was asked for.
+pub(crate) struct Renderer<'a> {
+    pub(crate) command: &'a str,
+    pub(crate) format: Format,
+    pub(crate) console: Console,
+}
+
+impl Renderer<'_> {
+    /// Delivers a report. That it takes [`Passed`] is what keeps a figure behind its self-test.
+    pub(crate) fn outcome(
+        &self,
+        outcome: &Outcome,
+        passed: Passed,
+        session: &Session,
+    ) -> Result<()> {
+        let (report, void) = (&outcome.report, outcome.void.as_ref());
+        let findings = || human::findings(&report.findings, session.tree().ok());
+        match self.format {
+            Format::Human if outcome.is_bare => self.console.out(&outcome.text)?,
+            Format::Human => {
+                let parts = [outcome.text.clone(), findings(), human::closing(outcome)];
+                let parts: Vec<String> =
+                    parts.into_iter().filter(|part| !part.is_empty()).collect();
+                self.console.out(&parts.join("\n"))?;
+            }
+            Format::Json => {
+                self.write(&json::envelope(self.command, Some(passed), report, void))?
+            }
+            Format::Sarif => {
+                self.write(&sarif::log(report, void, &prefix_in_repository(session)))?
+            }
+            Format::Github => {
+                let annotations = github::annotations(report, void, &prefix_in_repository(session));
+                self.write(
+                    &[
+                        github::inert(&outcome.text),
+                        annotations,
+                        github::inert(&human::closing(outcome)),
+                    ]
+                    .concat(),
+                )?;
+            }
+            Format::Csv | Format::Html => {
+                self.write(&outcome.text)?;
+                self.console.err(&findings());
+            }
+        }
+        self.console.err(&outcome.notice);
+        void.inspect(|error| self.console.err(&human::error(error, session.tree().ok())));
+        Ok(())
+    }
+
+    /// Lists each assertion with the failure that it detects.
+    pub(crate) fn self_test(&self, self_test: &SelfTest) -> Result<()> {
+        let passed = self_test.passed();
+        let failure = passed.as_ref().err();
+        match self.format {
+            Format::Json => self.write(&json::self_test(self.command, self_test, failure))?,
+            Format::Sarif => self.write(&sarif::log(&Report::default(), failure, ""))?,
+            _ => self.console.out(&human::self_test(self_test))?,
+        }
+        failure.inspect(|error| self.console.err(&human::error(error, None)));
+        Ok(())
+    }
+
+    /// Says why there is no verdict.
+    pub(crate) fn failure(&self, error: &Error, passed: Option<Passed>, session: Option<&Session>) {
+        let tree = session
+            .filter(|_| error.place.is_some())
+            .and_then(|session| session.tree().ok());
+        self.console.err(&human::error(error, tree));
+        self.failure_on_stdout(error, passed);
+    }
+
+    /// Gives a program that reads standard output the reason too.
+    pub(crate) fn failure_on_stdout(&self, error: &Error, passed: Option<Passed>) {
+        let nothing = Report::default();
+        let text = match self.format {
+            Format::Json => json::envelope(self.command, passed, &nothing, Some(error)),
+            Format::Sarif => sarif::log(&nothing, Some(error), ""),
+            Format::Github => github::annotations(&nothing, Some(error), ""),
+            Format::Human | Format::Csv | Format::Html => return,
+        };
+        // The exit code is 2 whether or not this arrives.
+        let _ = self.write(&text);
+    }
+
+    fn write(&self, text: &str) -> Result<()> {
+        self.console.out_bytes(text.as_bytes())
+    }
+}
+
+/// What turns a path under the root into one under the top level, which code hosts expect.
+fn prefix_in_repository(session: &Session) -> String {
+    let subfolder = session
+        .git
+        .as_ref()
+        .and_then(|git| session.root.strip_prefix(git.top_level()).ok());
+    subfolder
+        .into_iter()
+        .flatten()
+        .map(|part| format!("{}/", part.to_string_lossy()))
+        .collect()
+}

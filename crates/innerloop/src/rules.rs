@@ -1,0 +1,22 @@
+//! The one rule table, joined from each crate's own.
+
+use innerloop_core::{Rule, policy};
+
+/// The rules under the command that reports them, in the order of the rule reference.
+pub(crate) fn by_command() -> Vec<(&'static str, Vec<&'static Rule>)> {
+    vec![
+        // Each command adds its line here.
+        ("any command", policy::RULES.to_vec()),
+    ]
+}
+
+/// Every rule, once.
+pub(crate) fn all() -> Vec<&'static Rule> {
+    let mut rules: Vec<&Rule> = by_command()
+        .into_iter()
+        .flat_map(|(_, rules)| rules)
+        .collect();
+    rules.sort_by_key(|rule| rule.id);
+    rules.dedup_by_key(|rule| rule.id);
+    rules
+}

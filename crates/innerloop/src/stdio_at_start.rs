@@ -1,0 +1,25 @@
+//! Whether standard output was closed when the program started.
+//!
+//! Rust reopens a closed standard stream on `/dev/null` before `main`, and a report written there
+//! would look delivered. Only a constructor that the loader runs earlier can tell.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static STDOUT_WAS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn stdout_was_closed() -> bool {
+    STDOUT_WAS_CLOSED.load(Ordering::Relaxed)
+}
+
+// SAFETY: the section holds pointers to functions that take nothing they must read, and `look`
+// needs no part of the Rust runtime: it makes one system call and stores to an atomic.
+#[allow(unsafe_code)]
+#[used]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(not(target_os = "macos"), unsafe(link_section = ".init_array"))]
+static BEFORE_MAIN: extern "C" fn() = look;
+
+extern "C" fn look() {
+    let is_closed = rustix::io::fcntl_getfd(rustix::stdio::stdout()).is_err();
+    STDOUT_WAS_CLOSED.store(is_closed, Ordering::Relaxed);
+}

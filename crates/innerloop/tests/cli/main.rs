@@ -1,0 +1,5 @@
+//! Every test of the real binary, in one test program so that it is linked once.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
+
+mod frame;
+mod support;
