@@ -1,1 +1,4 @@
 //! Internal to innerloop: workplans, the meta budget, specs, evidence, facts and gate review.
+
+pub mod acceptance;
+pub mod facts;

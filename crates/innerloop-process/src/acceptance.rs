@@ -1,0 +1,269 @@
+//! A spec's acceptance table: what must be measured, by which instrument, and against what.
+
+use std::fmt;
+use std::ops::Range;
+
+use innerloop_core::Error;
+use innerloop_core::markdown::{self, Document, Table};
+
+use crate::facts::Number;
+use crate::facts::number::numerals;
+
+/// The rows of every acceptance table in a document, together with their problems.
+#[derive(Debug, Default)]
+pub struct Acceptance {
+    /// In order. A row whose target does not parse is here too.
+    pub rows: Vec<Row>,
+    /// What could not be read, each with the id of its row or the name of its column.
+    pub problems: Vec<(String, Error)>,
+}
+
+/// One metric.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// Such as `AM-1`.
+    pub id: String,
+    /// What is measured, in words.
+    pub metric: String,
+    /// `None` where `target_text` does not parse.
+    pub target: Option<Target>,
+    /// The target as written, without markup.
+    pub target_text: String,
+    /// Where the target stands.
+    pub target_span: Range<usize>,
+    /// The key of a fact, or whatever else the cell holds.
+    pub instrument: String,
+    /// Where the instrument stands.
+    pub instrument_span: Range<usize>,
+    /// `None` where the cell has no number.
+    pub baseline: Option<Baseline>,
+    /// The whole row.
+    pub span: Range<usize>,
+}
+
+/// `[provisional:] OP NUMBER [unit]`. Two spellings of one target are equal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// Whether missing it is only a warning.
+    pub is_provisional: bool,
+    /// How a value must compare with `number`.
+    pub comparison: Comparison,
+    /// The limit.
+    pub number: Number,
+    /// A label, which converts nothing.
+    pub unit: String,
+}
+
+/// The operator of a target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    /// `<`
+    Below,
+    /// `<=`
+    AtMost,
+    /// `=`
+    Exactly,
+    /// `>=`
+    AtLeast,
+    /// `>`
+    Above,
+}
+
+/// What the best alternative achieves.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Baseline {
+    /// Its figure.
+    pub number: Number,
+    /// Whether the cell says `measured`. Any other figure is only cited.
+    pub is_measured: bool,
+    /// The cell, without markup.
+    pub text: String,
+}
+
+/// Longer spellings first.
+const OPERATORS: [(&str, Comparison); 8] = [
+    ("<=", Comparison::AtMost),
+    (">=", Comparison::AtLeast),
+    ("≤", Comparison::AtMost),
+    ("≥", Comparison::AtLeast),
+    ("<", Comparison::Below),
+    (">", Comparison::Above),
+    ("==", Comparison::Exactly),
+    ("=", Comparison::Exactly),
+];
+
+const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
+
+impl Acceptance {
+    /// Reads each table with a Target or an Instrument column under a heading with "Acceptance".
+    pub fn read(document: &Document) -> Self {
+        let sections: Vec<Range<usize>> = (document.headings.iter())
+            .filter(|heading| heading.text.to_lowercase().contains("acceptance"))
+            .map(|heading| document.section(heading))
+            .collect();
+        let mut acceptance = Self::default();
+        for table in &document.tables {
+            if sections.iter().any(|span| span.contains(&table.span.start))
+                && (table.column("Target").or(table.column("Instrument"))).is_some()
+            {
+                acceptance.read_table(document, table);
+            }
+        }
+        acceptance
+    }
+
+    fn read_table(&mut self, document: &Document, table: &Table) {
+        let required = ["Id", "Target", "Instrument"];
+        if let Some(name) = required.iter().find(|name| table.column(name).is_none()) {
+            let cause = format!("the acceptance table has no `{name}` column");
+            let problem = (document.source.error(table.header.span.clone(), cause))
+                .help("use the columns Id, Metric, Target, Instrument and Baseline");
+            self.problems.push(((*name).to_owned(), problem));
+            return;
+        }
+        for row in table.rows.iter().filter(|row| !row.is_blank()) {
+            self.read_row(document, table, row);
+        }
+    }
+
+    fn read_row(&mut self, document: &Document, table: &Table, row: &markdown::Row) {
+        let cell = |name| match row.cell(table.column(name)) {
+            Some(cell) => (cell.text.clone(), cell.span.clone()),
+            None => (String::new(), row.span.clone()),
+        };
+        let (id, id_span) = cell("Id");
+        let (target_text, target_span) = cell("Target");
+        let (instrument, instrument_span) = cell("Instrument");
+        let (baseline_text, baseline_span) = cell("Baseline");
+        let mut refuse = |span: &Range<usize>, cause: String, help: &str| {
+            let problem = document.source.error(span.clone(), cause).help(help);
+            self.problems.push((id.clone(), problem));
+        };
+        let columns = table.header.cells.len();
+        if (row.cells.iter().skip(columns)).any(|extra| !extra.span.is_empty()) {
+            let cause = format!("this row has {} cells, not {columns}", row.cells.len());
+            refuse(&row.span, cause, r"write a pipe inside a cell as `\|`");
+        }
+        if id.is_empty() {
+            let cause = "this row has no id".to_owned();
+            refuse(&row.span, cause, "give it one, such as AM-1");
+        } else if (self.rows.iter()).any(|earlier| earlier.id.eq_ignore_ascii_case(&id)) {
+            let cause = format!("the id `{id}` is used twice");
+            refuse(&id_span, cause, "give each row its own id");
+        }
+        let target = Target::parse(&target_text);
+        if target.is_none() {
+            let cause = format!("`{target_text}` is not a target");
+            let help = "write `[provisional:] OP NUMBER [unit]` with the number in full, such as `<= 250,000 lines`";
+            refuse(&target_span, cause, help);
+        }
+        let baseline = Baseline::parse(&baseline_text).unwrap_or_else(|cause| {
+            let help = "start with the figure, as in `1,250.5 ms (measured)`";
+            refuse(&baseline_span, cause, help);
+            None
+        });
+        self.rows.push(Row {
+            metric: cell("Metric").0,
+            id,
+            target,
+            target_text,
+            target_span,
+            instrument,
+            instrument_span,
+            baseline,
+            span: row.span.clone(),
+        });
+    }
+}
+
+impl Row {
+    /// Whether the target is marked `provisional:`, even if the rest of it does not parse.
+    pub fn is_provisional(&self) -> bool {
+        after_provisional(&self.target_text).is_some()
+    }
+}
+
+impl Target {
+    /// Reads a target's cell.
+    pub fn parse(text: &str) -> Option<Self> {
+        let marked = after_provisional(text);
+        let text = marked.unwrap_or(text).trim();
+        let (comparison, rest) = (OPERATORS.iter())
+            .find_map(|(sign, comparison)| Some((*comparison, text.strip_prefix(sign)?)))?;
+        let rest = rest.trim_start().trim_start_matches(CURRENCIES);
+        let numeral = numerals(rest).next().filter(|span| span.start == 0)?;
+        let (number, unit) = rest.split_at(numeral.end);
+        if changes_the_number(unit) {
+            return None;
+        }
+        Some(Self {
+            is_provisional: marked.is_some(),
+            comparison,
+            number: Number::parse(number)?,
+            unit: unit.trim().to_owned(),
+        })
+    }
+
+    /// Whether an unrounded value meets it.
+    pub fn is_met_by(&self, value: &Number) -> bool {
+        let order = value.cmp(&self.number);
+        match self.comparison {
+            Comparison::Below => order.is_lt(),
+            Comparison::AtMost => order.is_le(),
+            Comparison::Exactly => order.is_eq(),
+            Comparison::AtLeast => order.is_ge(),
+            Comparison::Above => order.is_gt(),
+        }
+    }
+}
+
+impl Baseline {
+    /// The number that starts the cell, or else the only one outside its parentheses.
+    fn parse(text: &str) -> Result<Option<Self>, String> {
+        let figure = text.split('(').next().unwrap_or_default();
+        let figure = figure.trim_start_matches(CURRENCIES);
+        let mut found = numerals(figure);
+        let Some(first) = found.next() else {
+            return Ok(None);
+        };
+        let is_clear = (first.start == 0 || found.next().is_none())
+            && !changes_the_number(&figure[first.end..]);
+        let number = (Number::parse(&figure[first]).filter(|_| is_clear))
+            .ok_or_else(|| format!("the baseline `{text}` has no one clear figure"))?;
+        let says = |word| has_word(text, word);
+        Ok(Some(Self {
+            number,
+            is_measured: says("measured") && !says("cited") && !says("not"),
+            text: text.to_owned(),
+        }))
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Below => "<",
+            Self::AtMost => "<=",
+            Self::Exactly => "=",
+            Self::AtLeast => ">=",
+            Self::Above => ">",
+        })
+    }
+}
+
+/// Whether a text has a whole word, in any letter case.
+pub(crate) fn has_word(text: &str, word: &str) -> bool {
+    (text.split(|c: char| !c.is_alphanumeric())).any(|each| each.eq_ignore_ascii_case(word))
+}
+
+fn after_provisional(text: &str) -> Option<&str> {
+    let (mark, rest) = text.split_once(':')?;
+    (mark.trim().eq_ignore_ascii_case("provisional")).then_some(rest)
+}
+
+/// Whether what follows a number is more of it (`250k`, `10-20`), which a unit must not swallow.
+fn changes_the_number(rest: &str) -> bool {
+    let glued = rest.split(|c: char| !c.is_alphabetic()).next();
+    matches!(glued, Some("k" | "K" | "M"))
+        || (rest.trim_start_matches([' ', '-', '–'])).starts_with(|c: char| c.is_ascii_digit())
+}
