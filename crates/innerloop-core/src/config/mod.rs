@@ -99,6 +99,7 @@ impl Config {
         rules::validate(&config)?;
         facts::validate(&config)?;
         gates::validate(&config)?;
+        cost::validate(&config)?;
         Ok(config)
     }
 
