@@ -1,0 +1,319 @@
+//! Decides which commit, and so which tasks, a moment of a session worked towards.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use innerloop_core::Result;
+use innerloop_core::git::{self, Git};
+use innerloop_core::ids::{self, KnownIds};
+use serde::{Deserialize, Serialize};
+
+use crate::response::Origin;
+use crate::time::Millis;
+use crate::transcript::Sighting;
+
+/// The commits of all branches, as values.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// Parents before their children.
+    pub commits: Vec<Commit>,
+    /// Each branch's name, without that of a remote, and its tip.
+    pub branches: Vec<(String, String)>,
+    /// The commit that this worktree has checked out.
+    pub head: Option<String>,
+    /// `user.email`, where it is set.
+    pub user: Option<String>,
+}
+
+/// What attribution needs to know of a commit.
+#[derive(Clone, Debug, Default)]
+pub struct Commit {
+    /// The full hash.
+    pub sha: String,
+    /// The hashes of its parents.
+    pub parents: Vec<String>,
+    /// The author date.
+    pub time: Millis,
+    /// The author's address.
+    pub email: String,
+    /// The first line of its message.
+    pub subject: String,
+    /// The tasks that it names, or failing those, the workplans. In order of id.
+    pub targets: Vec<Target>,
+}
+
+/// A task, or a workplan as a whole.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Target {
+    /// The workplan's id.
+    pub workplan: String,
+    /// The task's id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+}
+
+/// Where a response's cost goes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Attribution {
+    /// Those that share it equally. With none, it is unattributed.
+    pub targets: Vec<Target>,
+    /// `None` for a response that was given to a task before its commit existed.
+    pub commit: Option<String>,
+}
+
+/// Matches moments with commits.
+pub struct Attributor<'a> {
+    history: &'a History,
+    max_gap: Millis,
+    /// One for each commit of the history, in its order.
+    attributions: Vec<Arc<Attribution>>,
+    /// Positions of the user's commits, oldest first.
+    by_time: Vec<usize>,
+    /// When each session made which commit, oldest first.
+    made: HashMap<&'a str, Vec<(Millis, usize)>>,
+    /// The sessions that made each commit, or a copy of it.
+    makers: Vec<Vec<&'a str>>,
+    /// Which commits each branch holds; `None` for a branch that does not exist.
+    on_branch: HashMap<String, Option<Vec<bool>>>,
+}
+
+impl Target {
+    /// The task or workplan that `name` spells.
+    pub fn find(name: &str, known: &KnownIds) -> Option<Self> {
+        known.get(name).map(|id| Target {
+            workplan: id.workplan.clone(),
+            task: id.task.clone(),
+        })
+    }
+
+    /// The task's id, or else the workplan's.
+    pub fn id(&self) -> &str {
+        self.task.as_deref().unwrap_or(&self.workplan)
+    }
+}
+
+impl Commit {
+    /// A commit of the log, with what it names among the `known` ids.
+    pub fn new(commit: git::Commit, known: &KnownIds) -> Self {
+        let named = known.named_by(&commit.subject, &commit.body);
+        let names = if named.tasks.is_empty() {
+            named.workplans
+        } else {
+            named.tasks
+        };
+        let mut targets: Vec<Target> = names
+            .iter()
+            .filter_map(|name| Target::find(name, known))
+            .collect();
+        targets.sort_by(|a, b| ids::compare(a.id(), b.id()));
+        Commit {
+            sha: commit.id,
+            parents: commit.parents,
+            time: commit.author_time.timestamp_millis(),
+            email: commit.author_email,
+            subject: commit.subject,
+            targets,
+        }
+    }
+}
+
+impl History {
+    /// Asks git for the commits that responses from `earliest` on can belong to.
+    pub fn read(git: &Git, known: &KnownIds, earliest: Millis) -> Result<Self> {
+        // Git stops at the first commit that is too old by its committer's clock, which may be off.
+        const MARGIN: Millis = 30 * 86_400_000;
+        let oldest = format!("--max-age={}", (earliest - MARGIN).max(0) / 1000);
+        let selection = [
+            "--exclude=refs/stash",
+            "--exclude=refs/notes/*",
+            "--all",
+            &oldest,
+        ];
+        let log = git.log(&selection, git::Detail::Messages)?;
+        let listing = git.text(&[
+            "for-each-ref",
+            "--format=%(objectname) %(refname)",
+            "refs/heads",
+            "refs/remotes",
+        ])?;
+        let branch = |line: &str| {
+            let (tip, reference) = line.split_once(' ')?;
+            let remote = || Some(reference.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+            let name = reference
+                .strip_prefix("refs/heads/")
+                .or_else(remote)
+                .filter(|name| *name != "HEAD")?;
+            Some((name.to_owned(), tip.to_owned()))
+        };
+        Ok(History {
+            commits: log
+                .into_iter()
+                .map(|commit| Commit::new(commit, known))
+                .collect(),
+            branches: listing.lines().filter_map(branch).collect(),
+            head: git.resolve("HEAD"),
+            user: git.user_email(),
+        })
+    }
+
+    /// The newest commit by the user that this worktree holds and that names a task.
+    pub fn last_task_commit(&self) -> Option<&Commit> {
+        let held = self.reachable(self.head.iter());
+        let names_task = |commit: &Commit| commit.targets.iter().any(|it| it.task.is_some());
+        let own = self
+            .commits
+            .iter()
+            .zip(held)
+            .filter(|(it, held)| *held && self.is_users(it));
+        own.map(|(commit, _)| commit)
+            .filter(|it| names_task(it))
+            .max_by_key(|it| it.time)
+    }
+
+    fn is_users(&self, commit: &Commit) -> bool {
+        self.user
+            .as_ref()
+            .is_none_or(|user| user.eq_ignore_ascii_case(&commit.email))
+    }
+
+    fn reachable<'a>(&'a self, tips: impl Iterator<Item = &'a String>) -> Vec<bool> {
+        let position: HashMap<_, _> = self.commits.iter().map(|it| &it.sha).zip(0..).collect();
+        let mut held = vec![false; self.commits.len()];
+        let mut waiting: Vec<&String> = tips.collect();
+        while let Some(sha) = waiting.pop() {
+            if let Some(&at) = position.get(sha)
+                && !std::mem::replace(&mut held[at], true)
+            {
+                waiting.extend(&self.commits[at].parents);
+            }
+        }
+        held
+    }
+}
+
+impl<'a> Attributor<'a> {
+    /// `sightings` are in order of time. A commit reaches back for `max_gap`.
+    pub fn new(history: &'a History, sightings: &'a [Sighting], max_gap: Millis) -> Self {
+        let commits = &history.commits;
+        let by_sha: BTreeMap<&str, usize> = commits.iter().map(|it| &*it.sha).zip(0..).collect();
+        let mut by_subject: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (at, commit) in commits.iter().enumerate() {
+            by_subject
+                .entry(commit.subject.trim())
+                .or_default()
+                .push(at);
+        }
+        let namesakes = |subject: &str| {
+            by_subject
+                .get(subject.trim())
+                .into_iter()
+                .flatten()
+                .copied()
+        };
+
+        let mut made: HashMap<&str, Vec<(Millis, usize)>> = HashMap::new();
+        let mut makers = vec![Vec::new(); commits.len()];
+        for sighting in sightings {
+            let exact = by_sha
+                .range(&*sighting.sha..)
+                .next()
+                .filter(|it| it.0.starts_with(&sighting.sha));
+            let rebased = || {
+                let distance = |at: &usize| (commits[*at].time - sighting.time).abs();
+                // Any project may have an "Initial commit" on the same day.
+                let reach = |at: &usize| {
+                    if commits[*at].targets.is_empty() {
+                        SAME_COMMAND
+                    } else {
+                        max_gap
+                    }
+                };
+                namesakes(&sighting.subject)
+                    .filter(|at| distance(at) <= reach(at))
+                    .min_by_key(distance)
+            };
+            let Some(at) = exact.map(|(_, at)| *at).or_else(rebased) else {
+                continue;
+            };
+            let session = &*sighting.origin.session;
+            made.entry(session).or_default().push((sighting.time, at));
+            // A rebase or a cherry-pick may have left a copy on another branch.
+            for copy in
+                namesakes(&commits[at].subject).filter(|it| commits[*it].time == commits[at].time)
+            {
+                makers[copy].push(session);
+            }
+        }
+
+        let mut by_time: Vec<usize> = (0..commits.len()).collect();
+        by_time.retain(|at| history.is_users(&commits[*at]));
+        by_time.sort_by_key(|at| commits[*at].time);
+        let attribution = |it: &Commit| Attribution {
+            targets: it.targets.clone(),
+            commit: Some(it.sha.clone()),
+        };
+        let attributions = commits.iter().map(attribution).map(Arc::new).collect();
+        Attributor {
+            history,
+            max_gap,
+            attributions,
+            by_time,
+            made,
+            makers,
+            on_branch: HashMap::new(),
+        }
+    }
+
+    /// Whether the session made one of this repository's commits.
+    pub fn made_a_commit(&self, session: &str) -> bool {
+        self.made.contains_key(session)
+    }
+
+    /// Where what `origin` did at `time` belongs, or `None` if no commit is in reach.
+    pub fn attribute(&mut self, origin: &Origin, time: Millis) -> Option<Arc<Attribution>> {
+        let at = self
+            .next_own(&origin.session, time)
+            .or_else(|| self.next_free(origin, time))?;
+        Some(Arc::clone(&self.attributions[at]))
+    }
+
+    fn next_own(&self, session: &str, time: Millis) -> Option<usize> {
+        let made = self.made.get(session)?;
+        let (made_at, at) = made.get(made.partition_point(|(made_at, _)| *made_at < time))?;
+        (made_at - time <= self.max_gap).then_some(*at)
+    }
+
+    fn next_free(&mut self, origin: &Origin, time: Millis) -> Option<usize> {
+        let History {
+            commits, branches, ..
+        } = self.history;
+        if !self.on_branch.contains_key(&origin.branch) {
+            let mut tips = branches
+                .iter()
+                .filter(|it| it.0 == origin.branch)
+                .map(|it| &it.1)
+                .peekable();
+            let held = tips.peek().is_some().then(|| self.history.reachable(tips));
+            self.on_branch.insert(origin.branch.clone(), held);
+        }
+        let on_branch = self.on_branch.get(&origin.branch)?;
+        // Git keeps whole seconds, so a commit can seem older than the response that made it.
+        let second = time - time.rem_euclid(1000);
+        let later = &self.by_time[self
+            .by_time
+            .partition_point(|at| commits[*at].time < second)..];
+        let mut in_reach = later
+            .iter()
+            .copied()
+            .take_while(|at| commits[*at].time - time <= self.max_gap);
+        in_reach.find(|&at| {
+            let makers = &self.makers[at];
+            let free = makers.is_empty()
+                || (makers.contains(&&*origin.session) && commits[at].time > time);
+            free && on_branch.as_ref().is_none_or(|held| held[at])
+        })
+    }
+}
+
+/// How long after a commit the command that made it may still be running.
+const SAME_COMMAND: Millis = 15 * 60_000;

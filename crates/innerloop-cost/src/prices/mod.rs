@@ -1,0 +1,107 @@
+//! Prices as data: the built-in sheet, and a project's own laid over it.
+
+mod model_id;
+mod rate;
+mod sheet;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use innerloop_core::{Result, Source, Tree};
+
+pub use rate::Missing;
+pub use sheet::Sheet;
+
+use crate::money::Usd;
+use crate::response::Response;
+use crate::time::Zone;
+use rate::Rate;
+
+/// Where a project keeps its own sheet.
+pub const PROJECT_SHEET: &str = "prices.toml";
+
+/// The sheets in force.
+#[derive(Clone, Debug)]
+pub struct Prices {
+    /// The project's own, which wins.
+    pub project: Option<Sheet>,
+    /// The one that came with the program.
+    pub built_in: &'static Sheet,
+}
+
+/// Prices responses, and remembers which rates each model's name led to.
+pub(crate) struct Pricer<'a> {
+    prices: &'a Prices,
+    /// In order of precedence, each with whether the name is that of a regional endpoint.
+    rates: BTreeMap<&'a str, Vec<(&'a Rate, bool)>>,
+}
+
+impl Prices {
+    /// The built-in sheet, under the project's if there is one.
+    pub fn new(project: Option<&Source>) -> Result<Self> {
+        static BUILT_IN: LazyLock<Result<Sheet>> = LazyLock::new(|| {
+            Sheet::parse(&Source::new(
+                "the built-in prices",
+                include_str!("builtin.toml"),
+            ))
+        });
+        let built_in = BUILT_IN.as_ref().map_err(Clone::clone)?;
+        Ok(Prices {
+            project: project.map(Sheet::parse).transpose()?,
+            built_in,
+        })
+    }
+
+    /// The sheets for the project in `tree`.
+    pub fn of(tree: &dyn Tree) -> Result<Self> {
+        Prices::new(tree.source(PROJECT_SHEET)?.as_ref())
+    }
+
+    pub(crate) fn pricer(&self) -> Pricer<'_> {
+        Pricer {
+            prices: self,
+            rates: BTreeMap::new(),
+        }
+    }
+
+    fn rates_for(&self, model: &str) -> Vec<(&Rate, bool)> {
+        let model = model.to_ascii_lowercase();
+        let mut found = Vec::new();
+        for sheet in self.project.iter().chain([self.built_in]) {
+            let mut names = model_id::candidates(&model).to_vec();
+            names.dedup();
+            for (name, regional) in names {
+                let rates = sheet
+                    .rates
+                    .iter()
+                    .filter(|rate| rate.names.iter().any(|it| it == name));
+                found.extend(rates.map(|rate| (rate, regional)));
+            }
+        }
+        found
+    }
+}
+
+impl<'a> Pricer<'a> {
+    /// The price on the response's own day in UTC.
+    pub fn price(&mut self, response: &'a Response) -> Result<Usd, Missing> {
+        let billing = &response.billing;
+        if billing.refused {
+            return Ok(Usd(0));
+        }
+        let rates = self
+            .rates
+            .entry(&billing.model)
+            .or_insert_with(|| self.prices.rates_for(&billing.model));
+        let day = Zone::UTC.day(response.time);
+        let (rate, regional) = rates
+            .iter()
+            .find(|(rate, _)| rate.days.contains(&day))
+            .ok_or(Missing::Rate)?;
+        let modifiers = billing.modifiers.iter().map(String::as_str);
+        rate.price(
+            &response.tokens,
+            modifiers.chain(regional.then_some("regional")),
+        )
+    }
+}

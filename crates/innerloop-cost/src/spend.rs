@@ -1,0 +1,277 @@
+//! The responses that a report is about: everything, or one project's, joined with its record.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use innerloop_core::Config;
+
+use crate::attribution::{Attribution, Attributor, History, Target};
+use crate::project::{Project, Worktree};
+use crate::record::{self, Record};
+use crate::response::{Origin, Response};
+use crate::time::Millis;
+use crate::transcript::{Compaction, Transcripts, merge};
+
+/// Responses, each once and attributed.
+#[derive(Debug, Default)]
+pub struct Spend {
+    pub(crate) responses: Vec<Response>,
+    pub(crate) compactions: Vec<Compaction>,
+    /// Responses of other projects.
+    pub excluded: u64,
+    /// Positions of the responses that the record lacks, or has an earlier state of.
+    unrecorded: Vec<usize>,
+}
+
+/// The moment of judging, and how far a commit reaches back.
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    /// The present.
+    pub now: Millis,
+    /// `[cost] max_gap`.
+    pub max_gap: Millis,
+}
+
+/// The three parts of a total.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing<'a> {
+    Attributed(&'a [Target]),
+    Unattributed,
+    Open,
+}
+
+impl Clock {
+    /// The clock of a project at `now`.
+    pub fn new(config: &Config, now: Millis) -> Self {
+        Clock {
+            now,
+            max_gap: config
+                .cost
+                .max_gap()
+                .as_millis()
+                .try_into()
+                .unwrap_or(Millis::MAX),
+        }
+    }
+
+    pub(crate) fn standing(self, response: &Response) -> Standing<'_> {
+        match response.attribution.as_deref() {
+            Some(Attribution { targets, .. }) if !targets.is_empty() => {
+                Standing::Attributed(targets)
+            }
+            None if self.now - response.time < self.max_gap => Standing::Open,
+            _ => Standing::Unattributed,
+        }
+    }
+}
+
+impl Spend {
+    /// Takes every response of the transcripts, without attribution.
+    pub fn of_all(transcripts: &mut Transcripts) -> Self {
+        Spend {
+            responses: std::mem::take(&mut transcripts.responses),
+            compactions: std::mem::take(&mut transcripts.compactions),
+            ..Spend::default()
+        }
+    }
+
+    /// Takes the project's responses from the transcripts, and joins them with the record.
+    pub fn of_project(
+        transcripts: &mut Transcripts,
+        record: Record,
+        project: &mut Project,
+        history: &History,
+        max_gap: Millis,
+    ) -> Self {
+        let mut spend = Spend::of_all(transcripts);
+        let mut attributor = Attributor::new(history, &transcripts.commits, max_gap);
+        let mut is_ours = |origin: &Origin, attributor: &Attributor<'_>| {
+            project.worktree_of(origin).is_some() || attributor.made_a_commit(&origin.session)
+        };
+        spend
+            .compactions
+            .retain(|it| is_ours(&it.origin, &attributor));
+        spend.join(record, |response| {
+            let ours = is_ours(&response.origin, &attributor);
+            if ours {
+                response.attribution = attributor.attribute(&response.origin, response.time);
+            }
+            ours
+        });
+        spend
+    }
+
+    /// The record alone.
+    pub fn of_record(record: Record) -> Self {
+        let mut spend = Spend::default();
+        spend.join(record, |_| false);
+        spend
+    }
+
+    /// Gives the open responses to a task whose commit is still to come. Returns their number.
+    pub fn close(&mut self, target: Target, clock: Clock, project: &mut Project) -> usize {
+        let attribution = Arc::new(Attribution {
+            targets: vec![target],
+            commit: None,
+        });
+        let mut closed = 0;
+        for (at, response) in self.responses.iter_mut().enumerate() {
+            // Another worktree has a task of its own in hand, and so has the teammate whose
+            // response is known only from the record, where it has no folder.
+            let origin = &response.origin;
+            let is_here =
+                !origin.folder.is_empty() && project.worktree_of(origin) != Some(Worktree::Other);
+            if is_here && clock.standing(response) == Standing::Open {
+                response.attribution = Some(Arc::clone(&attribution));
+                self.unrecorded.push(at);
+                closed += 1;
+            }
+        }
+        self.unrecorded.sort_unstable();
+        self.unrecorded.dedup();
+        closed
+    }
+
+    /// The files that bring the record up to date: none, if it already is.
+    pub fn new_record_files(&self) -> Vec<record::File> {
+        record::files(
+            self.unrecorded
+                .iter()
+                .map(|&at| &self.responses[at])
+                .collect(),
+        )
+    }
+
+    /// Merges the record into the live responses. `claim` attributes a live response, and says
+    /// whether it is this project's; one that the record holds is kept either way.
+    fn join(&mut self, record: Record, mut claim: impl FnMut(&mut Response) -> bool) {
+        let mut recorded = record.responses;
+        recorded.sort_unstable_by_key(|response| response.identity);
+        restore_names(&mut recorded, &self.responses);
+        let mut shared = Vec::new();
+        self.responses.retain_mut(|response| {
+            let ours = claim(response);
+            if recorded
+                .binary_search_by_key(&response.identity.id, |it| it.identity.id)
+                .is_ok()
+            {
+                shared.push((response.clone(), ours));
+                return false;
+            }
+            self.excluded += u64::from(!ours);
+            ours
+        });
+        self.unrecorded = (0..self.responses.len()).collect();
+
+        shared.sort_by_key(|(response, _)| response.identity.id);
+        let mut shared = shared.into_iter().peekable();
+        for rows in recorded.chunk_by(|a, b| a.identity.id == b.identity.id) {
+            let (mut same_id, mut ours) = (rows.to_vec(), vec![true; rows.len()]);
+            while let Some(live) = shared.next_if(|(it, _)| it.identity.id == rows[0].identity.id) {
+                same_id.push(live.0);
+                ours.push(live.1);
+            }
+            merge::each_group(&same_id, |group| {
+                let (old, live) = group.split_at(group.partition_point(|at| *at < rows.len()));
+                let Some((mut response, mut changed)) =
+                    (match combine(old.iter().map(|&at| &same_id[at])) {
+                        Some(recorded) => Some((recorded, false)),
+                        None => live
+                            .iter()
+                            .find(|at| ours[**at])
+                            .map(|&at| (same_id[at].clone(), true)),
+                    })
+                else {
+                    self.excluded += 1;
+                    return;
+                };
+                for &at in live {
+                    changed |= update(&mut response, &same_id[at]);
+                }
+                self.unrecorded
+                    .extend(changed.then_some(self.responses.len()));
+                self.responses.push(response);
+            });
+        }
+    }
+}
+
+/// Attributed beats unattributed by a commit, and that beats having no commit.
+fn firmness(response: &Response) -> u8 {
+    response
+        .attribution
+        .as_ref()
+        .map_or(0, |it| 1 + u8::from(!it.targets.is_empty()))
+}
+
+/// One response of the rows that several files hold for it, whatever their order.
+fn combine<'a>(rows: impl Iterator<Item = &'a Response> + Clone) -> Option<Response> {
+    let firmest = rows.clone().min_by_key(|it| {
+        (
+            std::cmp::Reverse(firmness(it)),
+            &it.attribution,
+            it.time,
+            &it.origin,
+            it.segment,
+        )
+    });
+    let mut response = firmest?.clone();
+    for row in rows {
+        response.keep_largest(row);
+        response.characters = response.characters.max(row.characters);
+    }
+    Some(response)
+}
+
+/// Adds what a transcript knows better to a recorded response. Returns whether there was any.
+fn update(recorded: &mut Response, live: &Response) -> bool {
+    let (grew, firmer) = (
+        live.tokens > recorded.tokens,
+        firmness(live) > firmness(recorded),
+    );
+    if grew {
+        recorded.keep_largest(live);
+        recorded.characters = live.characters;
+    }
+    if firmer {
+        recorded.attribution.clone_from(&live.attribution);
+    }
+    if live.origin.session == recorded.origin.session {
+        recorded.origin = Arc::clone(&live.origin);
+    }
+    grew || firmer
+}
+
+/// The record holds only hashes of the names of sessions and subagents. Where the transcripts
+/// still have the names, they are put back, so that one session is one row.
+fn restore_names(recorded: &mut [Response], live: &[Response]) {
+    if recorded.is_empty() {
+        return;
+    }
+    let names: std::collections::HashSet<&str> = live
+        .iter()
+        .flat_map(|it| [&*it.origin.session, &*it.origin.thread])
+        .collect();
+    let names: HashMap<String, &str> = names
+        .into_iter()
+        .map(|it| (record::alias(it), it))
+        .collect();
+    let name = |alias: &String| {
+        names
+            .get(alias)
+            .map_or_else(|| alias.clone(), |it| (*it).to_owned())
+    };
+    let mut restored: HashMap<Arc<Origin>, Arc<Origin>> = HashMap::new();
+    for response in recorded {
+        let origin = restored
+            .entry(Arc::clone(&response.origin))
+            .or_insert_with_key(|it| {
+                Arc::new(Origin {
+                    session: name(&it.session),
+                    thread: name(&it.thread),
+                    ..(**it).clone()
+                })
+            });
+        response.origin = Arc::clone(origin);
+    }
+}

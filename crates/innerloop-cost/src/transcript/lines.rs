@@ -1,0 +1,170 @@
+//! Splits a stream into lines, holding no more of it than the longest line.
+
+use std::cell::Cell;
+use std::io::{self, Read};
+
+/// A line without its line feed.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Line<'a> {
+    /// `None` for a line over the limit of 256 MiB.
+    pub bytes: Option<&'a [u8]>,
+    /// False for a last line that has no line feed yet.
+    pub finished: bool,
+}
+
+/// Which lines of a stream to visit.
+#[derive(Clone, Copy)]
+pub(crate) struct Window {
+    /// The stream starts inside a line that belongs to the window before.
+    pub skip_first: bool,
+    /// Lines that start at or after this offset belong to the next window.
+    pub end: u64,
+    pub longest_line: usize,
+}
+
+impl Window {
+    pub const WHOLE: Window = Window {
+        skip_first: false,
+        end: u64::MAX,
+        longest_line: 256 << 20,
+    };
+}
+
+/// Small enough that a block is still in the processor's cache when it is searched.
+const BLOCK: usize = 128 << 10;
+const LARGEST_KEPT_BUFFER: usize = 4 << 20;
+
+thread_local! {
+    static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
+/// Visits the window's lines. Returns the offset after the last finished one, if there is any.
+pub(crate) fn split(
+    reader: &mut dyn Read,
+    window: Window,
+    visit: &mut dyn FnMut(Line<'_>),
+) -> io::Result<Option<u64>> {
+    let mut buffer = BUFFER.take();
+    let result = split_in(&mut buffer, reader, window, visit);
+    if buffer.len() <= LARGEST_KEPT_BUFFER {
+        BUFFER.set(buffer);
+    }
+    result
+}
+
+fn split_in(
+    buffer: &mut Vec<u8>,
+    reader: &mut dyn Read,
+    window: Window,
+    visit: &mut dyn FnMut(Line<'_>),
+) -> io::Result<Option<u64>> {
+    let (mut skipping, mut too_long) = (window.skip_first, false);
+    let (mut held, mut offset, mut finished_at) = (0, 0, None);
+    loop {
+        if buffer.len() < held + BLOCK {
+            buffer.resize(held + BLOCK, 0);
+        }
+        let read = match reader.read(&mut buffer[held..held + BLOCK]) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            result => result?,
+        };
+        if read == 0 {
+            if held > 0 || too_long {
+                visit(Line {
+                    bytes: (!too_long).then(|| &buffer[..held]),
+                    finished: false,
+                });
+            }
+            return Ok(finished_at);
+        }
+        let mut start = 0;
+        for found in memchr::memchr_iter(b'\n', &buffer[held..held + read]) {
+            let line = &buffer[start..held + found];
+            let next = offset + found as u64 + 1;
+            if !skipping {
+                let fits = !too_long && line.len() <= window.longest_line;
+                visit(Line {
+                    bytes: fits.then_some(line),
+                    finished: true,
+                });
+                finished_at = Some(next);
+            }
+            if next >= window.end {
+                return Ok(finished_at);
+            }
+            (skipping, too_long, start) = (false, false, held + found + 1);
+        }
+        offset += read as u64;
+        if skipping && offset >= window.end {
+            return Ok(None);
+        }
+        held = held + read - start;
+        too_long |= held > window.longest_line && !skipping;
+        if skipping || too_long {
+            held = 0;
+        } else if start > 0 {
+            buffer.copy_within(start..start + held, 0);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lengths(text: &[u8], window: Window) -> Vec<(Option<usize>, bool)> {
+        let mut seen = Vec::new();
+        let mut visit = |line: Line<'_>| seen.push((line.bytes.map(<[u8]>::len), line.finished));
+        split(&mut &*text, window, &mut visit).unwrap();
+        seen
+    }
+
+    #[test]
+    fn a_line_over_the_limit_is_reported_and_its_neighbours_are_kept() {
+        let limit = BLOCK + 10;
+        let line = |length| "x".repeat(length);
+        let text = [
+            line(limit),
+            line(limit + 1),
+            line(3 * BLOCK),
+            line(2),
+            line(3 * BLOCK),
+        ];
+        let window = Window {
+            longest_line: limit,
+            ..Window::WHOLE
+        };
+        assert_eq!(
+            lengths(text.join("\n").as_bytes(), window),
+            [
+                (Some(limit), true),
+                (None, true),
+                (None, true),
+                (Some(2), true),
+                (None, false)
+            ]
+        );
+    }
+
+    #[test]
+    fn two_windows_share_no_line_and_lose_none() {
+        let text = b"a\n\nbbb\ncccc\ndd";
+        for cut in 1..text.len() {
+            let mut both = lengths(
+                text,
+                Window {
+                    end: cut as u64,
+                    ..Window::WHOLE
+                },
+            );
+            both.extend(lengths(
+                &text[cut - 1..],
+                Window {
+                    skip_first: true,
+                    ..Window::WHOLE
+                },
+            ));
+            assert_eq!(both, lengths(text, Window::WHOLE), "cut at {cut}");
+        }
+    }
+}
