@@ -14,6 +14,7 @@ pub mod markdown;
 pub mod paths;
 pub mod policy;
 mod report;
+pub mod run_log;
 pub mod self_test;
 mod source;
 pub mod state;

@@ -2,3 +2,4 @@
 
 pub mod acceptance;
 pub mod facts;
+pub mod gate_review;
