@@ -41,3 +41,22 @@ impl Excerpt {
         bytes
     }
 }
+
+/// As much of an output as is worth showing unasked: its first and its last lines.
+pub(crate) fn for_display(output: &[u8]) -> String {
+    const FIRST_LINES: usize = 60;
+    const LAST_LINES: usize = 140;
+    let mut bounded = Excerpt::new(32 << 10);
+    let lines = || output.split_inclusive(|&byte| byte == b'\n');
+    let left_out = lines().count().saturating_sub(FIRST_LINES + LAST_LINES);
+    lines()
+        .take(FIRST_LINES)
+        .for_each(|line| bounded.push(line));
+    if left_out > 0 {
+        bounded.push(b"[lines left out: see the log]\n");
+    }
+    lines()
+        .skip(FIRST_LINES + left_out)
+        .for_each(|line| bounded.push(line));
+    String::from_utf8_lossy(&bounded.into_bytes()).into_owned()
+}

@@ -13,6 +13,7 @@ use std::ffi::OsString;
 use std::io::{self, PipeReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::AtomicBool;
 use std::sync::{LazyLock, mpsc};
 use std::time::Duration;
 use std::{env, fmt, thread};
@@ -35,6 +36,9 @@ pub enum Ending {
 }
 
 impl Ending {
+    /// How a command ends when its `stop` flag is set.
+    pub(crate) const STOPPED: Self = Self::Signalled(platform::TERMINATE);
+
     /// Whether it exited 0.
     pub fn is_success(self) -> bool {
         self == Self::Exited(0)
@@ -85,6 +89,7 @@ pub fn capture(
         env,
         unset: &[],
         timeout,
+        stop: &AtomicBool::new(false),
     };
     let (mut stdout, mut stderr) = (Vec::new(), Excerpt::new(16 << 10));
     let ending = shell.run(Wiring::Separate, &mut |stream, bytes| match stream {
@@ -118,11 +123,12 @@ pub(crate) struct Shell<'a> {
     /// Inherited variables that it must not see.
     pub unset: &'a [OsString],
     pub timeout: Option<Duration>,
+    /// Once this is set, the command is ended as if by SIGTERM.
+    pub stop: &'a AtomicBool,
 }
 
 /// Where a command's input and output go.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[allow(dead_code)]
 pub(crate) enum Wiring {
     /// No input. Both outputs reach the sink as [`Stream::Out`], in the order written.
     Merged,
@@ -162,7 +168,7 @@ impl Shell<'_> {
                 let _done = done;
                 pump::pump(pipes, &stop_reader, sink)
             })?;
-            let ending = supervisor.wait(self.timeout);
+            let ending = supervisor.wait(self.timeout, self.stop);
             supervisor.finish(&drained);
             drop(stop);
             pump.join()

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -46,7 +47,11 @@ impl Supervisor {
     }
 
     /// Waits for the leader to end, or ends the group.
-    pub(super) fn wait(&mut self, timeout: Option<Duration>) -> io::Result<Ending> {
+    pub(super) fn wait(
+        &mut self,
+        timeout: Option<Duration>,
+        stop: &AtomicBool,
+    ) -> io::Result<Ending> {
         let started = Instant::now();
         loop {
             self.alarm.sleep(TICK);
@@ -62,6 +67,10 @@ impl Supervisor {
             if let Some(limit) = timeout.filter(|&limit| started.elapsed() >= limit) {
                 self.end_group(platform::TERMINATE);
                 return Ok(Ending::TimedOut(limit));
+            }
+            if stop.load(Ordering::SeqCst) {
+                self.end_group(platform::TERMINATE);
+                return Ok(Ending::STOPPED);
             }
             // Most quick commands are over by now, and never pay for the watchdog.
             if started.elapsed() >= TICK {

@@ -1,0 +1,337 @@
+//! Watches gates fail: green on a copy of the tree, then red for the declared reason on a defect.
+
+use std::time::{Duration, Instant};
+
+use innerloop_core::config::gates::{Gate, Proof};
+use innerloop_core::{Config, Error, Finding, Result, Rule, Severity};
+
+use crate::defect::Defect;
+use crate::floor::Event;
+use crate::outcome::{Outcome, StepReport, Verdict};
+use crate::plan::{Plan, Request, Showing};
+use crate::runner::{self, Options};
+use crate::scratch::Scratch;
+use crate::watch::Watch;
+
+/// The rule that only running a proof can judge.
+pub static PROOF_OUTSIDE_INPUTS: Rule = Rule {
+    id: "proof-outside-inputs",
+    severity: Severity::Warning,
+    summary: "A defect turns a gate red without changing any of its `inputs`.",
+    why: "`run` would not start the gate on that defect. It would call it cached, and pass.",
+    fix: "add the file to the gate's `inputs`",
+    dirty: "//- gates.toml\n[[gate]]\nid = 'g'\nrun = 'check a b'\ninputs = ['a']\n[[gate.proof]]\nname = 'p'\nfile = 'b'\nwrite = 'bad'\n",
+    near_miss: "//- gates.toml\n[[gate]]\nid = 'g'\nrun = 'check a b'\ninputs = ['a', 'b']\n[[gate.proof]]\nname = 'p'\nfile = 'b'\nwrite = 'bad'\n",
+};
+
+/// The proofs of some gates, checked for form and ready to run.
+pub struct Proofs<'a> {
+    config: &'a Config,
+    /// The gates that were asked for, those with no proof too.
+    pub gates: Vec<&'a Gate>,
+    trials: Vec<Trial<'a>>,
+}
+
+/// What a proof showed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProofOutcome {
+    /// Green without the defect, and red for the expected reason with it.
+    Proven,
+    /// Still green with the defect.
+    Blind,
+    /// Not green with the defect, but not for the expected reason.
+    WrongReason,
+    /// The proof no longer fits the tree.
+    Stale,
+    /// Not green without the defect.
+    BaselineRed,
+}
+
+/// What became of one proof.
+#[derive(Clone, Debug)]
+pub struct ProofReport {
+    /// The gate's id.
+    pub gate: String,
+    /// The proof's name.
+    pub name: String,
+    /// What it showed.
+    pub outcome: ProofOutcome,
+    /// Why it is not proven. Empty if it is.
+    pub reason: String,
+    /// The output that explains that.
+    pub output: String,
+    /// How long the run with the defect took.
+    pub duration: Duration,
+    /// A [`PROOF_OUTSIDE_INPUTS`].
+    pub warning: Option<Finding>,
+}
+
+/// Something to show while proofs run.
+#[derive(Clone, Copy, Debug)]
+pub enum ProofEvent<'a> {
+    /// A gate is about to run, with the defect of the proof of this name or with none.
+    Started(&'a str, Option<&'a str>),
+    /// A proof has an outcome.
+    Finished(&'a ProofReport),
+}
+
+/// Where gates run on defects: a scratch tree, or the self-test's stand-in.
+pub(crate) trait Laboratory {
+    /// Restores the tree. Then applies `defect`, or says why it cannot be applied.
+    fn prepare(&mut self, defect: Option<Defect<'_>>) -> Result<Result<(), String>>;
+    /// Runs every step, with no cache, and gives the last one's output to `watches`.
+    fn run(&mut self, plan: &Plan, watches: &mut [Watch]) -> Vec<StepReport>;
+}
+
+struct Trial<'a> {
+    gate: &'a Gate,
+    plan: Plan,
+    defects: Vec<Defect<'a>>,
+}
+
+impl<'a> Proofs<'a> {
+    /// The proofs of the gates `ids`, or of every gate. No proof at all is an error.
+    pub fn new(config: &'a Config, ids: &[String]) -> Result<Self> {
+        for id in ids
+            .iter()
+            .filter(|id| config.live_gates().all(|gate| gate.id.value != **id))
+        {
+            Plan::new(
+                config,
+                Request {
+                    ids: std::slice::from_ref(id),
+                    ..Request::default()
+                },
+            )?;
+        }
+        if let Some(job) = config.jobs.iter().find(|job| ids.contains(&job.id)) {
+            return Err(Error::new(format!(
+                "`{}` is a job, and only gates have proofs",
+                job.id
+            )));
+        }
+        let gates: Vec<_> = config
+            .live_gates()
+            .filter(|gate| ids.is_empty() || ids.contains(&gate.id))
+            .collect();
+        let proved = gates.iter().filter(|gate| !gate.proofs.is_empty());
+        let trials = proved
+            .map(|gate| Trial::new(config, gate))
+            .collect::<Result<Vec<_>>>()?;
+        if trials.is_empty() {
+            return Err(Error::new("there is no proof to run").help(
+                "give a gate a [[gate.proof]] in gates.toml: a defect that must turn it red",
+            ));
+        }
+        Ok(Self {
+            config,
+            gates,
+            trials,
+        })
+    }
+
+    /// How many proofs there are.
+    pub fn count(&self) -> usize {
+        self.trials.iter().map(|trial| trial.defects.len()).sum()
+    }
+
+    /// Runs them one after another. An error from `observer` stops that.
+    pub fn run(
+        &self,
+        scratch: &mut Scratch,
+        options: Options,
+        observer: &mut dyn FnMut(ProofEvent<'_>) -> Result<()>,
+    ) -> Result<Vec<ProofReport>> {
+        self.run_in(&mut RealLaboratory { scratch, options }, observer)
+    }
+
+    pub(crate) fn run_in(
+        &self,
+        laboratory: &mut impl Laboratory,
+        observer: &mut dyn FnMut(ProofEvent<'_>) -> Result<()>,
+    ) -> Result<Vec<ProofReport>> {
+        let mut reports = Vec::new();
+        for Trial {
+            gate,
+            plan,
+            defects,
+        } in &self.trials
+        {
+            observer(ProofEvent::Started(&gate.id, None))?;
+            let mut watches = gate.proofs.iter().map(watch).collect::<Result<Vec<_>>>()?;
+            laboratory.prepare(None)?.map_err(Error::new)?;
+            let baseline = laboratory.run(plan, &mut watches);
+            for ((proof, &defect), on_green) in gate.proofs.iter().zip(defects).zip(&watches) {
+                let mut report = ProofReport::new(gate, proof);
+                if let Some(red) = baseline.iter().find(|step| !step.outcome.is_green()) {
+                    report.set(
+                        ProofOutcome::BaselineRed,
+                        format!("without the defect, {} {}", red.id, red.reason),
+                        &red.output,
+                    );
+                } else if proof.expect.is_some() && on_green.is_found() {
+                    report.set(
+                        ProofOutcome::Stale,
+                        "`expect` matches the green run too".into(),
+                        "",
+                    );
+                } else if let Err(cause) = laboratory.prepare(Some(defect))? {
+                    report.set(ProofOutcome::Stale, cause, "");
+                } else {
+                    observer(ProofEvent::Started(&gate.id, Some(&proof.name)))?;
+                    let (mut on_red, started) = ([on_green.restarted()], Instant::now());
+                    let steps = laboratory.run(plan, &mut on_red);
+                    report.duration = started.elapsed();
+                    report.judge(gate, proof, &steps, on_red[0].is_found());
+                    report.warning = self.would_be_cached(&report, proof, &baseline, &steps);
+                }
+                observer(ProofEvent::Finished(&report))?;
+                reports.push(report);
+            }
+        }
+        Ok(reports)
+    }
+
+    fn would_be_cached(
+        &self,
+        report: &ProofReport,
+        proof: &Proof,
+        green: &[StepReport],
+        red: &[StepReport],
+    ) -> Option<Finding> {
+        let is_same = green.last()?.judged? == red.last()?.judged?;
+        (is_same && report.outcome == ProofOutcome::Proven).then(|| {
+            let message = format!(
+                "this defect changes no input of `{}`, so `run` would call the gate cached",
+                report.gate
+            );
+            PROOF_OUTSIDE_INPUTS.at(self.config.place(&proof.name), &report.gate, message)
+        })
+    }
+}
+
+impl ProofOutcome {
+    /// Every outcome, in the order in which a summary counts them.
+    pub const ALL: [Self; 5] = [
+        Self::Proven,
+        Self::Blind,
+        Self::WrongReason,
+        Self::Stale,
+        Self::BaselineRed,
+    ];
+
+    /// The word for it in every format.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Proven => "proven",
+            Self::Blind => "blind",
+            Self::WrongReason => "wrong-reason",
+            Self::Stale => "stale",
+            Self::BaselineRed => "baseline-red",
+        }
+    }
+
+    /// What it means for the whole.
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::Proven => Verdict::Green,
+            Self::Blind | Self::WrongReason => Verdict::Red,
+            Self::Stale | Self::BaselineRed => Verdict::Undecided,
+        }
+    }
+}
+
+impl ProofReport {
+    fn new(gate: &Gate, proof: &Proof) -> Self {
+        Self {
+            gate: gate.id.value.clone(),
+            name: proof.name.value.clone(),
+            outcome: ProofOutcome::Blind,
+            reason: "the gate is still green with the defect".to_owned(),
+            output: String::new(),
+            duration: Duration::ZERO,
+            warning: None,
+        }
+    }
+
+    /// A void run counts as red: the gate's control has stopped the defect.
+    fn judge(&mut self, gate: &Gate, proof: &Proof, steps: &[StepReport], is_expected: bool) {
+        let Some(red) = steps.iter().find(|step| !step.outcome.is_green()) else {
+            return;
+        };
+        let expected = proof.expect.as_ref().map(|pattern| pattern.as_str());
+        let reason = match (red.outcome, expected) {
+            _ if red.id != *gate.id => {
+                format!("the gate did not run, since {} {}", red.id, red.reason)
+            }
+            (Outcome::Failed, _) | (Outcome::Void, Some(_)) if is_expected => {
+                return self.set(ProofOutcome::Proven, String::new(), "");
+            }
+            (Outcome::Failed | Outcome::Void, Some(expected)) => {
+                format!("the gate {}, without printing: {expected}", red.reason)
+            }
+            _ => format!("the gate {}", red.reason),
+        };
+        self.set(ProofOutcome::WrongReason, reason, &red.output);
+    }
+
+    fn set(&mut self, outcome: ProofOutcome, reason: String, output: &str) {
+        (self.outcome, self.reason, self.output) = (outcome, reason, output.to_owned());
+    }
+}
+
+impl<'a> Trial<'a> {
+    fn new(config: &Config, gate: &'a Gate) -> Result<Self> {
+        let ids = std::slice::from_ref(&gate.id.value);
+        let plan = Plan::new(
+            config,
+            Request {
+                ids,
+                ..Request::default()
+            },
+        )?;
+        let defect = |proof: &'a Proof| {
+            Defect::of(proof).map_err(|cause| {
+                config.error(&proof.name, format!("the proof `{}` {cause}", proof.name))
+            })
+        };
+        let defects = gate.proofs.iter().map(defect).collect::<Result<_>>()?;
+        Ok(Self {
+            gate,
+            plan,
+            defects,
+        })
+    }
+}
+
+/// Without `expect`, any output will do.
+fn watch(proof: &Proof) -> Result<Watch> {
+    let pattern = proof.expect.as_ref().map_or("", |pattern| pattern.as_str());
+    Watch::new(pattern).map_err(|error| Error::new(format!("cannot compile `{pattern}`: {error}")))
+}
+
+struct RealLaboratory<'a> {
+    scratch: &'a mut Scratch,
+    options: Options,
+}
+
+impl Laboratory for RealLaboratory<'_> {
+    fn prepare(&mut self, defect: Option<Defect<'_>>) -> Result<Result<(), String>> {
+        self.scratch.restore()?;
+        Ok(defect.map_or(Ok(()), |defect| self.scratch.apply(defect)))
+    }
+
+    fn run(&mut self, plan: &Plan, watches: &mut [Watch]) -> Vec<StepReport> {
+        debug_assert!(
+            plan.steps
+                .last()
+                .is_some_and(|gate| gate.showing == Showing::Live)
+        );
+        runner::run(plan, self.scratch.site(), self.options, &mut |event| {
+            if let Event::Output(_, bytes) = event {
+                watches.iter_mut().for_each(|watch| watch.push(bytes));
+            }
+            true
+        })
+    }
+}

@@ -1,0 +1,179 @@
+//! Runs a plan: workers take steps from the schedule, and report through the floor.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use blake3::Hash;
+use chrono::{DateTime, Utc};
+use innerloop_core::state;
+
+use crate::floor::{Event, Floor, Observer};
+use crate::host::{self, Shared};
+use crate::outcome::{Outcome, StepReport};
+use crate::plan::Plan;
+use crate::schedule::{Schedule, Skip};
+use crate::site::Site;
+
+/// How to run a plan.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// How many steps may run at a time. None: as many as there are cores.
+    pub parallel: Option<usize>,
+    /// Run steps that are cached.
+    pub force: bool,
+    /// End every step as soon as one is not green.
+    pub fail_fast: bool,
+    /// Whether a single job may use our own input and outputs.
+    pub may_lend_terminal: bool,
+    /// The time to log.
+    pub now: DateTime<Utc>,
+}
+
+/// Runs every step of `plan`, and returns their reports in the plan's order.
+pub fn run<'a>(
+    plan: &'a Plan,
+    site: &'a Site,
+    options: Options,
+    observer: &'a mut Observer<'a>,
+) -> Vec<StepReport> {
+    let runner = Runner {
+        plan,
+        shared: Shared::new(site, options),
+        progress: Mutex::new(Progress {
+            schedule: Schedule::new(&plan.steps),
+            keys: vec![None; plan.steps.len()],
+            reports: vec![None; plan.steps.len()],
+        }),
+        changed: Condvar::new(),
+        floor: Mutex::new(Floor::new(observer)),
+    };
+    let cores = || thread::available_parallelism().map_or(1, usize::from);
+    let workers = match plan.steps.len() {
+        0 | 1 => 1,
+        steps => options.parallel.unwrap_or_else(cores).min(steps),
+    };
+    thread::scope(|scope| {
+        for _ in 1..workers {
+            // With fewer workers the run is only slower.
+            let _ = thread::Builder::new().spawn_scoped(scope, || runner.work());
+        }
+        runner.work();
+    });
+    let reports = std::mem::take(&mut lock(&runner.progress).reports);
+    let unstarted = |id| StepReport::new(id, Outcome::Skipped, "was not started".into());
+    let steps = reports.into_iter().zip(&plan.steps);
+    steps
+        .map(|(report, planned)| report.unwrap_or_else(|| unstarted(&planned.step.id)))
+        .collect()
+}
+
+/// Which steps of `plan` are cached in the working tree under `root`. It runs nothing and writes nothing.
+pub fn cached_steps(plan: &Plan, root: &Path, options: Options) -> Vec<bool> {
+    let site = Site::with_state(root, Some(root.join(state::LOCAL_FOLDER)));
+    let shared = Shared::new(&site, options);
+    let mut keys: Vec<Option<Hash>> = Vec::new();
+    for planned in &plan.steps {
+        let needs: Vec<_> = planned.needs.iter().map(|&need| keys[need]).collect();
+        keys.push(host::cached_key(planned, &needs, &shared));
+    }
+    keys.iter().map(Option::is_some).collect()
+}
+
+/// A panic in one worker is reported when the scope ends, so the others need not panic too.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Runner<'a> {
+    plan: &'a Plan,
+    shared: Shared<'a>,
+    progress: Mutex<Progress<'a>>,
+    changed: Condvar,
+    floor: Mutex<Floor<'a>>,
+}
+
+struct Progress<'a> {
+    schedule: Schedule<'a>,
+    keys: Vec<Option<Hash>>,
+    reports: Vec<Option<StepReport>>,
+}
+
+impl Runner<'_> {
+    fn work(&self) {
+        let _on_panic = StopOnPanic(self);
+        while let Some((index, needs)) = self.take_step() {
+            let planned = &self.plan.steps[index];
+            self.tell(Event::Started(&planned.step.id));
+            let stream = |bytes: &[u8]| self.tell(Event::Output(&planned.step.id, bytes));
+            let (report, key) = host::run_step(planned, &needs, &self.shared, &stream);
+            // Shown before anything that needs it can start, or take the terminal.
+            self.tell(Event::Finished(&report));
+            for skipped in self.settle(index, report, key) {
+                self.tell(Event::Finished(&skipped));
+            }
+        }
+    }
+
+    /// Waits for a step that may start, and returns it with the keys of what it needs.
+    fn take_step(&self) -> Option<(usize, Vec<Option<Hash>>)> {
+        let mut progress = lock(&self.progress);
+        while progress.schedule.has_waiting() && !self.stop().load(SeqCst) {
+            if let Some(index) = progress.schedule.start_next() {
+                let needs = self.plan.steps[index].needs.iter();
+                return Some((index, needs.map(|&need| progress.keys[need]).collect()));
+            }
+            progress = self
+                .changed
+                .wait(progress)
+                .unwrap_or_else(PoisonError::into_inner);
+        }
+        None
+    }
+
+    /// Records how a step ended, and returns the reports of the steps that this skips.
+    fn settle(&self, index: usize, report: StepReport, key: Option<Hash>) -> Vec<StepReport> {
+        let mut progress = lock(&self.progress);
+        let mut skipped = Vec::new();
+        if report.outcome.is_green() {
+            progress.schedule.pass(index);
+        } else {
+            let fail_fast = self.shared.options.fail_fast;
+            self.stop().fetch_or(fail_fast, SeqCst);
+            for Skip { step, because_of } in progress.schedule.fail(index, fail_fast) {
+                let id = |index: usize| &self.plan.steps[index].step.id;
+                let reason = format!("was not run, since {} did not pass", id(because_of));
+                let report = StepReport::new(id(step), Outcome::Skipped, reason);
+                progress.reports[step] = Some(report.clone());
+                skipped.push(report);
+            }
+        }
+        (progress.reports[index], progress.keys[index]) = (Some(report), key);
+        self.changed.notify_all();
+        skipped
+    }
+
+    fn tell(&self, event: Event<'_>) {
+        if !lock(&self.floor).tell(event) {
+            self.stop().store(true, SeqCst);
+        }
+    }
+
+    fn stop(&self) -> &AtomicBool {
+        &self.shared.stop
+    }
+}
+
+/// Without it, the other workers would wait for ever for the step of one that panicked.
+struct StopOnPanic<'r, 'a>(&'r Runner<'a>);
+
+impl Drop for StopOnPanic<'_, '_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            let _progress = lock(&self.0.progress);
+            self.0.stop().store(true, SeqCst);
+            self.0.changed.notify_all();
+        }
+    }
+}

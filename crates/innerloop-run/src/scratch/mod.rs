@@ -1,0 +1,395 @@
+//! Scratch trees: copies of the working tree or the index, outside the user's repository.
+//!
+//! The folder of one holds `source/`, the files as they were when it was opened, and `tree/`, where
+//! commands run. Restoring makes the second like the first again, and leaves what git ignores, so
+//! build caches survive. Nothing here writes to the user's repository.
+
+mod mirror;
+mod place;
+mod repository;
+mod sabotage;
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+
+use innerloop_core::git::{LOCATION_VARIABLES, Mode};
+use innerloop_core::tree::{StoredTree, WorkingTree};
+use innerloop_core::{Config, Error, Git, Result, Tree, paths, state};
+
+use crate::cache;
+use crate::excerpt::{self, Excerpt};
+use crate::process::{Shell, Wiring};
+use crate::site::Site;
+pub(crate) use mirror::is_confined;
+use mirror::{Mirror, files_in, remove_all};
+use repository::Repository;
+
+/// Lists what we put in the tree, since git would not clean away what has come to be ignored.
+const MANIFEST_HEADER: &[u8] = b"innerloop scratch manifest 1\0";
+
+/// What a scratch tree is a copy of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The files that git does not ignore, for proofs.
+    WorkingTree,
+    /// What is staged.
+    Index,
+}
+
+/// A scratch tree, locked for as long as this lives. Its paths are from the top of the repository.
+pub struct Scratch {
+    site: Site,
+    folder: PathBuf,
+    user_top: PathBuf,
+    /// The root, from the top.
+    prefix: PathBuf,
+    source: Mirror,
+    tree: Mirror,
+    files: BTreeSet<PathBuf>,
+    links: Vec<PathBuf>,
+    repository: Repository,
+    _lock: File,
+}
+
+impl Scratch {
+    /// Copies `origin`, links what `[scratch]` lists and runs its `setup`. `on_wait` is called if
+    /// another run holds the tree.
+    pub fn open(
+        root: &Path,
+        config: &Config,
+        origin: Origin,
+        on_wait: impl FnOnce(),
+    ) -> Result<Self> {
+        let user_top = innerloop_core::git::top_level(root)
+            .unwrap_or(root)
+            .to_owned();
+        let prefix = root
+            .strip_prefix(&user_top)
+            .unwrap_or(Path::new(""))
+            .to_owned();
+        let user = Git::discover(&user_top);
+        let (user, purpose) = match origin {
+            Origin::WorkingTree => (user, "prove"),
+            Origin::Index => (user.map(Git::with_hook_index), "staged"),
+        };
+        let folder = place::folder_for(root, &user_top, purpose)?;
+        let lock = lock(&folder.join("lock"), on_wait)?;
+        let links = links(config, root)?
+            .iter()
+            .map(|link| prefix.join(link))
+            .collect::<Vec<_>>();
+        let top = folder.join("tree");
+        let mut scratch = Self {
+            site: site(&folder, &prefix, (origin == Origin::Index).then_some(root)),
+            repository: Repository::create(folder.join("git"), user.as_ref(), &links)?,
+            source: Mirror::for_storage(folder.join("source")),
+            tree: Mirror::for_building(top),
+            files: BTreeSet::new(),
+            _lock: lock,
+            folder,
+            user_top: user_top.clone(),
+            prefix,
+            links,
+        };
+        match (origin, &user) {
+            (Origin::WorkingTree, _) => scratch.take_working_tree(&user_top)?,
+            (Origin::Index, Some(user)) => scratch.take_index(user)?,
+            (Origin::Index, None) => return Err(Error::new("`--staged` needs a git repository")),
+        }
+        scratch.refuse_tracked_links(config)?;
+        scratch.restore()?;
+        if let Some(setup) = &config.scratch.setup {
+            scratch.set_up(setup)?;
+            // What it generated is part of the state to which each proof returns.
+            if origin == Origin::WorkingTree {
+                scratch.take_working_tree(&scratch.tree.top.clone())?;
+            }
+        }
+        Ok(scratch)
+    }
+
+    /// Where to run steps.
+    pub fn site(&self) -> &Site {
+        &self.site
+    }
+
+    /// Undoes whatever was done in the tree, but for ignored files.
+    pub(crate) fn restore(&mut self) -> Result<()> {
+        self.tree
+            .create_top()
+            .map_err(cannot("create", &self.tree.top))?;
+        let wanted: BTreeSet<PathBuf> = self.files.iter().chain(&self.links).cloned().collect();
+        for stale in self.manifest().difference(&wanted) {
+            self.tree.remove(stale).map_err(cannot("remove", stale))?;
+        }
+        self.write_manifest(&wanted)?;
+        for path in &self.files {
+            let source = self.source.top.join(path);
+            let copied = match fs::read_link(&source) {
+                Ok(destination) => self.tree.link(path, &destination),
+                Err(_) => self.tree.copy(&source, path),
+            };
+            copied.map_err(cannot("copy", path))?;
+        }
+        for path in &self.links {
+            self.tree
+                .link(path, &self.user_top.join(path))
+                .map_err(cannot("link", path))?;
+        }
+        fs::create_dir_all(&self.site.root).map_err(cannot("create", &self.site.root))?;
+        self.repository.install(&self.tree.top)
+    }
+
+    fn take_working_tree(&mut self, top: &Path) -> Result<()> {
+        let files = unignored_files(top)?;
+        let wanted: BTreeSet<_> = files.iter().collect();
+        self.source
+            .create_top()
+            .map_err(cannot("create", &self.source.top))?;
+        for stale in self
+            .source_files()?
+            .iter()
+            .filter(|path| !wanted.contains(path))
+        {
+            self.source.remove(stale).map_err(cannot("remove", stale))?;
+        }
+        for path in &files {
+            self.take(top, path)?;
+        }
+        self.files = self.source_files()?;
+        self.repository.commit_all(&self.source.top)
+    }
+
+    fn take_index(&mut self, user: &Git) -> Result<()> {
+        let index = StoredTree::index(user)?;
+        let source = self.source.top.clone();
+        remove_all(&source)
+            .and_then(|()| self.source.create_top())
+            .map_err(cannot("clear", &source))?;
+        let mut into = OsString::from("--prefix=");
+        into.push(source.join(""));
+        let export = [
+            "checkout-index".into(),
+            "--all".into(),
+            into,
+            "--ignore-skip-worktree-bits".into(),
+        ];
+        // Git has had the last flag, which only a sparse checkout needs, since 2.36.
+        user.output(&export)
+            .or_else(|_| user.output(&export[..3]))?;
+        for path in self.source_files()? {
+            // `git add -N` exports as an empty file, which the commit will not hold.
+            if !index.entries().contains_key(&*path.to_string_lossy()) {
+                self.source.remove(&path).map_err(cannot("remove", &path))?;
+            } else if source.join(&path).is_symlink() {
+                self.take(&source, &path)?;
+            }
+        }
+        let top = self.user_top.clone();
+        for (module, _) in index
+            .entries()
+            .iter()
+            .filter(|(_, entry)| entry.mode == Mode::Submodule)
+        {
+            for path in nested_files(&top, Path::new(module))? {
+                self.take(&top, &path)?;
+            }
+        }
+        self.files = self.source_files()?;
+        self.repository.copy_index(user)
+    }
+
+    fn take(&mut self, top: &Path, path: &Path) -> Result<()> {
+        let original = top.join(path);
+        let taken = match fs::read_link(&original) {
+            Ok(destination) => self.source.link(path, &self.redirected(destination)),
+            Err(_) => self.source.copy(&original, path),
+        };
+        taken.map_err(cannot("copy", &original))
+    }
+
+    /// A link that names a place in the user's tree is made to name that place in the copy.
+    fn redirected(&self, destination: PathBuf) -> PathBuf {
+        if destination.is_relative() {
+            return destination;
+        }
+        let real = destination
+            .canonicalize()
+            .unwrap_or_else(|_| destination.clone());
+        real.strip_prefix(&self.user_top)
+            .map_or(destination, |inside| self.tree.top.join(inside))
+    }
+
+    fn source_files(&self) -> Result<BTreeSet<PathBuf>> {
+        files_in(&self.source.top).map_err(cannot("list", &self.source.top))
+    }
+
+    /// A gate would write through such a link into files that the user keeps.
+    fn refuse_tracked_links(&self, config: &Config) -> Result<()> {
+        for link in &config.scratch.link {
+            let path = self.prefix.join(paths::normalized(link));
+            let is_copied = self
+                .files
+                .iter()
+                .any(|file| file.starts_with(&path) || path.starts_with(file));
+            if is_copied {
+                let message =
+                    format!("`{link}` cannot be linked, since git does not ignore all of it");
+                return Err(config
+                    .error(link, message)
+                    .help("take it out of `link`: it is copied anyway"));
+            }
+        }
+        Ok(())
+    }
+
+    fn set_up(&self, script: &str) -> Result<()> {
+        let shell = Shell {
+            script,
+            args: &[],
+            root: &self.site.root,
+            dir: &self.site.root,
+            env: &self.site.env,
+            unset: &self.site.unset,
+            timeout: None,
+            stop: &AtomicBool::new(false),
+        };
+        let mut output = Excerpt::new(2 << 10);
+        let ending = shell.run(Wiring::Merged, &mut |_, bytes| output.push(bytes));
+        match ending.map_err(cannot("run `setup` in", &self.site.root))? {
+            ending if ending.is_success() => Ok(()),
+            ending => {
+                let output = excerpt::for_display(&output.into_bytes());
+                Err(Error::new(format!(
+                    "`[scratch] setup` {ending}: {}",
+                    output.trim()
+                )))
+            }
+        }
+    }
+
+    fn manifest(&self) -> BTreeSet<PathBuf> {
+        let stored = fs::read(self.folder.join("manifest")).unwrap_or_default();
+        paths_in(stored.strip_prefix(MANIFEST_HEADER).unwrap_or_default())
+            .filter(|path| is_confined(path))
+            .collect()
+    }
+
+    fn write_manifest(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
+        let mut bytes = MANIFEST_HEADER.to_vec();
+        for path in paths {
+            bytes.extend(path.as_os_str().as_bytes().iter().chain(b"\0"));
+        }
+        let manifest = self.folder.join("manifest");
+        cache::replace(&manifest, &bytes).map_err(cannot("write", &manifest))
+    }
+}
+
+/// Staged runs are real runs, so they are cached and go into the log of `logged_in`. Proofs do not.
+fn site(folder: &Path, prefix: &Path, logged_in: Option<&Path>) -> Site {
+    // With a shared target folder, cargo would leave a defect in the user's build.
+    const SHARED_STATE: [&str; 3] = [
+        "CARGO_TARGET_DIR",
+        "CARGO_BUILD_TARGET_DIR",
+        "CARGO_BUILD_BUILD_DIR",
+    ];
+    let top = folder.join("tree");
+    Site {
+        root: top.components().chain(prefix.components()).collect(),
+        cache: logged_in.map(|_| folder.to_owned()),
+        logs: logged_in.and_then(state::local_folder),
+        scratch_top: Some(top),
+        env: vec![(
+            "GIT_CEILING_DIRECTORIES".to_owned(),
+            folder.display().to_string(),
+        )],
+        unset: LOCATION_VARIABLES
+            .iter()
+            .chain(&SHARED_STATE)
+            .map(OsString::from)
+            .collect(),
+    }
+}
+
+fn lock(path: &Path, on_wait: impl FnOnce()) -> Result<File> {
+    let file = File::create(path).map_err(cannot("create", path))?;
+    if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+        on_wait();
+    }
+    file.lock().map_err(cannot("lock", path))?;
+    Ok(file)
+}
+
+/// Those of `[scratch] link` that exist.
+fn links(config: &Config, root: &Path) -> Result<Vec<PathBuf>> {
+    let mut links = Vec::new();
+    for link in &config.scratch.link {
+        let path = PathBuf::from(paths::normalized(link));
+        if paths::leaves_root(link) || !is_confined(&path) || path.starts_with(".git") {
+            return Err(config.error(link, format!("`{link}` is not a path in the working tree")));
+        }
+        links.extend(root.join(&path).exists().then_some(path));
+    }
+    Ok(links)
+}
+
+/// The files and links under `top` that git does not ignore, those of submodules included.
+fn unignored_files(top: &Path) -> Result<Vec<PathBuf>> {
+    if !top.join(".git").exists() {
+        let files = WorkingTree::new(top, None)
+            .files()?
+            .into_iter()
+            .map(PathBuf::from);
+        return Ok(files.filter(|path| top.join(path).is_file()).collect());
+    }
+    let listing = Git::at(top).output(&[
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+    ])?;
+    let mut files = Vec::new();
+    for path in paths_in(&listing) {
+        match fs::symlink_metadata(top.join(&path)) {
+            Ok(found) if found.is_dir() => files.extend(nested_files(top, &path)?),
+            Ok(found) if found.is_file() || found.is_symlink() => files.push(path),
+            Err(error) if !crate::files::is_absence(&error) => {
+                return Err(cannot("read", &path)(error));
+            }
+            _ => {}
+        }
+    }
+    Ok(files)
+}
+
+fn nested_files(top: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
+    if !top.join(folder).join(".git").exists() {
+        return Ok(Vec::new());
+    }
+    Ok(unignored_files(&top.join(folder))?
+        .iter()
+        .map(|path| folder.join(path))
+        .collect())
+}
+
+fn paths_in(listing: &[u8]) -> impl Iterator<Item = PathBuf> {
+    let names = listing
+        .split(|&byte| byte == 0)
+        .filter(|name| !name.is_empty());
+    names.map(|name| OsStr::from_bytes(name).into())
+}
+
+fn cannot<'a>(action: &'a str, path: &'a Path) -> impl FnOnce(io::Error) -> Error + 'a {
+    move |cause| {
+        Error::new(format!(
+            "scratch tree: cannot {action} {}: {cause}",
+            path.display()
+        ))
+    }
+}

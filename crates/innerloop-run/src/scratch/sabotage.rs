@@ -1,0 +1,144 @@
+//! Applies a proof's defect to a scratch tree.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use innerloop_core::Result;
+
+use super::{Scratch, is_confined};
+use crate::defect::{self, Defect};
+
+/// Why a defect could not be applied.
+type Stale = String;
+
+impl Scratch {
+    /// Changes at least one byte of the tree, and none outside it, or says why not.
+    pub(crate) fn apply(&mut self, defect: Defect<'_>) -> Result<(), Stale> {
+        match defect {
+            Defect::Replace {
+                file,
+                find,
+                replace,
+            } => {
+                let path = self.resolve(file)?;
+                let old = self.read(&path).ok_or_else(|| format!("{file} is gone"))?;
+                let new = defect::replace_once(&old, find, replace)
+                    .map_err(|cause| format!("in {file}, {cause}"))?;
+                self.change(&path, Some(&new))
+            }
+            Defect::Write { file, text } => {
+                self.change(&self.resolve(file)?, Some(text.as_bytes()))
+            }
+            Defect::Delete { file } => {
+                self.resolve(file)?;
+                self.change(&self.prefix.join(file), None)
+            }
+            Defect::Patch { file } => self.patch(file),
+        }
+    }
+
+    /// The path from the top of what `file` names, with links followed.
+    fn resolve(&self, file: &str) -> Result<PathBuf, Stale> {
+        let named = self.site.root.join(file);
+        let real = named.ancestors().find_map(|existing| {
+            let mut real = existing.canonicalize().ok()?;
+            real.extend(named.strip_prefix(existing).ok()?);
+            Some(real)
+        });
+        let inside = real.and_then(|real| Some(real.strip_prefix(&self.tree.top).ok()?.to_owned()));
+        inside
+            .filter(|inside| is_confined(Path::new(file)) && is_confined(inside))
+            .ok_or_else(|| format!("{file} leads outside the scratch tree"))
+    }
+
+    fn change(&mut self, path: &Path, new: Option<&[u8]>) -> Result<(), Stale> {
+        let is_unchanged = match new {
+            Some(new) => self.read(path).as_deref() == Some(new),
+            None => {
+                self.tree.top.join(path).symlink_metadata().is_err()
+                    || self.tree.first_link_above(path).is_some()
+            }
+        };
+        if is_unchanged {
+            return Err(NO_CHANGE.to_owned());
+        }
+        self.claim(&[path.to_owned()])?;
+        let changed = match new {
+            Some(new) => self.tree.write(path, new),
+            None => self.tree.remove_keeping_folder(path),
+        };
+        changed.map_err(|cause| format!("{} cannot be changed: {cause}", path.display()))
+    }
+
+    /// `git apply` itself refuses a path that leaves the tree, by `..` or by a link.
+    fn patch(&mut self, file: &str) -> Result<(), Stale> {
+        let patch = self
+            .tree
+            .top
+            .join(self.resolve(file)?)
+            .display()
+            .to_string();
+        let below = format!("--directory={}", self.prefix.display());
+        let apply = |scratch: &Self, options: &[&str]| {
+            let args = [
+                &["apply", "--whitespace=nowarn", &below],
+                options,
+                &["--", &patch],
+            ]
+            .concat();
+            scratch
+                .repository
+                .git(&scratch.tree.top, &args)
+                .map_err(|error| {
+                    let cause = error
+                        .message
+                        .split_once("failed: ")
+                        .map_or("", |(_, cause)| cause);
+                    format!("{file} does not apply: {}", cause.replace('\n', "; "))
+                })
+        };
+        let counts = apply(self, &["--check", "--numstat", "-z"])?;
+        let named = counts
+            .split('\0')
+            .filter_map(|record| record.splitn(3, '\t').nth(2));
+        let paths: Vec<PathBuf> = named
+            .map(PathBuf::from)
+            .filter(|path| is_confined(path))
+            .collect();
+        let state = |scratch: &Self, path: &PathBuf| {
+            crate::digest::of_file(&scratch.tree.top.join(path)).ok()
+        };
+        let before: Vec<_> = paths.iter().map(|path| state(self, path)).collect();
+        self.claim(&paths)?;
+        apply(self, &[])?;
+        if paths.iter().map(|path| state(self, path)).eq(before) {
+            return Err(NO_CHANGE.to_owned());
+        }
+        // Written again for the sake of a time that every build tool takes as new.
+        for path in &paths {
+            if let Some(bytes) = self
+                .read(path)
+                .filter(|_| !self.tree.top.join(path).is_symlink())
+            {
+                self.tree
+                    .write(path, &bytes)
+                    .map_err(|cause| cause.to_string())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Has the next restore undo these paths, even if they are ignored or we are killed first.
+    fn claim(&self, paths: &[PathBuf]) -> Result<(), Stale> {
+        let mut manifest = self.manifest();
+        manifest.extend(paths.iter().cloned());
+        Ok(self.write_manifest(&manifest)?)
+    }
+
+    fn read(&self, path: &Path) -> Option<Vec<u8>> {
+        let file = self.tree.top.join(path);
+        file.is_file().then(|| fs::read(file).ok()).flatten()
+    }
+}
+
+const NO_CHANGE: &str = "the defect changes no byte";

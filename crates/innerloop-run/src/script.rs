@@ -1,0 +1,58 @@
+//! What can be told from the text of a shell command without running it.
+
+use std::borrow::Cow;
+
+/// `script`, made to receive `args`: where it reads `$@` or `$1` itself, or else at its end.
+pub(crate) fn with_arguments<'a>(script: &'a str, args: &[String]) -> Cow<'a, str> {
+    if args.is_empty() || reads_arguments(script) {
+        return script.into();
+    }
+    format!("{} \"$@\"", script.trim_end()).into()
+}
+
+pub(crate) fn calls_make(script: &str) -> bool {
+    let is_make = |name| matches!(name, "make" | "gmake" | "MAKE" | "$MAKE" | "MAKE:-make");
+    words(script).any(|word| word.rsplit('/').next().is_some_and(is_make))
+}
+
+/// The files that `-f` names.
+pub(crate) fn makefile_arguments(script: &str) -> impl Iterator<Item = &str> {
+    let pairs = words(script).zip(words(script).skip(1));
+    pairs.filter_map(|(flag, file)| matches!(flag, "-f" | "--file" | "--makefile").then_some(file))
+}
+
+/// The names that a makefile includes.
+pub(crate) fn includes(makefile: &str) -> impl Iterator<Item = &str> {
+    makefile.lines().flat_map(|line| {
+        let mut words = words(line);
+        let is_include = matches!(words.next(), Some("include" | "-include" | "sinclude"));
+        words.filter(move |_| is_include)
+    })
+}
+
+fn words(script: &str) -> impl Iterator<Item = &str> {
+    let is_break = |letter: char| letter.is_whitespace() || ";&|()`'\"={}".contains(letter);
+    script.split(is_break).filter(|word| !word.is_empty())
+}
+
+/// The `$1` of `awk '{print $1}'` is not the shell's.
+fn reads_arguments(script: &str) -> bool {
+    let mut letters = script.chars();
+    let mut quote = None;
+    while let Some(letter) = letters.next() {
+        match (letter, quote) {
+            (_, Some(open)) if letter == open => quote = None,
+            (_, Some('\'')) => {}
+            ('\'' | '"', None) => quote = Some(letter),
+            ('\\', _) => drop(letters.next()),
+            ('$', _) => {
+                let name = letters.as_str().trim_start_matches('{');
+                if name.starts_with(|first| matches!(first, '@' | '*' | '1'..='9')) {
+                    return true;
+                }
+            }
+            _ => {}
+        }
+    }
+    false
+}

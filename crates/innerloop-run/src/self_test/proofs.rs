@@ -1,0 +1,189 @@
+//! The five outcomes of a proof, and the defects behind them.
+
+use std::path::Path;
+
+use innerloop_core::self_test::{Assertion, refused, same};
+use innerloop_core::{Config, Finding, Fixture, Result};
+
+use super::{config, strings};
+use crate::defect::{Defect, replace_once};
+use crate::outcome::{Outcome, StepReport, Verdict};
+use crate::plan::Plan;
+use crate::prove::{Laboratory, ProofOutcome, ProofReport, Proofs};
+use crate::scratch::is_confined;
+use crate::watch::Watch;
+
+pub(super) const ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "only-the-expected-red-proves",
+        detects: "a proof by a gate that stayed green, timed out, never ran, or failed for another reason",
+        check: || {
+            let texts = [
+                "failed boom",
+                "void boom",
+                "passed boom",
+                "failed other",
+                "timeout boom",
+                "unbuilt boom",
+            ];
+            let proofs =
+                texts.map(|text| format!("{{name='p', file='f', write='{text}', expect='boom'}}"));
+            same(
+                outcomes("passed", &proofs.join(","))?,
+                "proven proven blind wrong-reason wrong-reason wrong-reason",
+            )
+        },
+    },
+    Assertion {
+        name: "without-expect-only-a-failure-proves",
+        detects: "a proof by a command that was not found",
+        check: || {
+            let proofs = "{name='p', file='f', write='failed'}, {name='q', file='f', write='void'}";
+            same(outcomes("passed", proofs)?, "proven wrong-reason")
+        },
+    },
+    Assertion {
+        name: "a-proof-needs-a-green-to-differ-from",
+        detects: "a proof by a gate that is always red, by text that is always printed, or by no change",
+        check: || {
+            let proof = "{name='p', file='f', write='failed boom', expect='boom'}";
+            same(outcomes("failed", proof)?, "baseline-red")?;
+            same(outcomes("passed boom", proof)?, "stale")?;
+            same(
+                outcomes("passed", "{name='p', file='f', delete=true}")?,
+                "stale",
+            )
+        },
+    },
+    Assertion {
+        name: "a-stale-proof-is-no-verdict",
+        detects: "exit 0 for a blind gate, or exit 1 for a proof that could not be tried",
+        check: || {
+            use Verdict::{Green, Red, Undecided};
+            same(
+                ProofOutcome::ALL.map(ProofOutcome::verdict),
+                [Green, Red, Red, Undecided, Undecided],
+            )
+        },
+    },
+    Assertion {
+        name: "no-proof-is-no-pass",
+        detects: "a pass for gates with no proofs, for a misspelt id, or for a proof with no single defect",
+        check: || {
+            let config = config(
+                "job = [{id='job', run='x'}]
+                gate = [{id='bare', run='x'}, {id='good', run='x', proof=[{name='p', patch='a'}, {name='q', patch='b'}]},
+                        {id='two', run='x', proof=[{name='p', file='f', write='', delete=true}]},
+                        {id='empty', run='x', proof=[{name='p', file='f', find='', replace='x'}]}]",
+            )?;
+            let proofs = |ids| Proofs::new(&config, &strings(ids));
+            refused(proofs("bare"), "no proof")?;
+            refused(proofs("good godo"), "did you mean `good`")?;
+            refused(proofs("good job"), "is a job")?;
+            refused(proofs("two"), "needs one defect")?;
+            refused(proofs("empty"), "empty `find`")?;
+            let chosen = proofs("bare good")?;
+            same((chosen.gates.len(), chosen.count()), (2, 2))
+        },
+    },
+    Assertion {
+        name: "a-defect-lands-on-exactly-one-place",
+        detects: "a defect applied to the wrong one of two places, or one that misses a file saved with CRLF",
+        check: || {
+            let replaced = |text: &str, find| match replace_once(text.as_bytes(), find, "x\n") {
+                Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+                Err(cause) => cause,
+            };
+            same(replaced("1 a\nb 2", "a\nb"), "1 x\n 2")?;
+            same(replaced("1 a\r\nb", "a\nb"), "1 x\r\n")?;
+            same(replaced("aaa", "aa"), "the text to replace occurs 2 times")?;
+            same(replaced("a", "b"), "the text to replace is gone")
+        },
+    },
+    Assertion {
+        name: "a-defect-stays-in-the-scratch-tree",
+        detects: "a defect written to the user's own files",
+        check: || {
+            let paths = ["./a/b", "a/../../b", "/a", ".", ""];
+            same(
+                paths.map(|path| is_confined(Path::new(path))),
+                [true, false, false, false, false],
+            )
+        },
+    },
+];
+
+/// The findings of a fixture's proofs, if each defect turns its gate red.
+pub(super) fn findings(fixture: &Fixture) -> Result<Vec<Finding>> {
+    let reports = prove(&fixture.config()?, "passed")?;
+    Ok(reports
+        .into_iter()
+        .filter_map(|report| report.warning)
+        .collect())
+}
+
+fn outcomes(baseline: &str, proofs: &str) -> Result<String> {
+    let text = format!(
+        "job = [{{id='b', run='x'}}]\ngate = [{{id='g', run='x', needs=['b'], proof=[{proofs}]}}]"
+    );
+    let reports = prove(&config(&text)?, baseline)?;
+    Ok(reports
+        .iter()
+        .map(|report| report.outcome.name())
+        .collect::<Vec<_>>()
+        .join(" "))
+}
+
+fn prove(config: &Config, baseline: &str) -> Result<Vec<ProofReport>> {
+    let mut pretence = Pretence {
+        baseline,
+        written: None,
+    };
+    Proofs::new(config, &[])?.run_in(&mut pretence, &mut |_| Ok(()))
+}
+
+/// A gate that prints the text last written, and ends as its first word says.
+struct Pretence<'a> {
+    baseline: &'a str,
+    written: Option<(String, String)>,
+}
+
+impl Laboratory for Pretence<'_> {
+    fn prepare(&mut self, defect: Option<Defect<'_>>) -> Result<Result<(), String>> {
+        self.written = match defect {
+            None => None,
+            Some(Defect::Write { file, text }) => Some((file.to_owned(), text.to_owned())),
+            Some(_) => return Ok(Err("gone".to_owned())),
+        };
+        Ok(Ok(()))
+    }
+
+    fn run(&mut self, plan: &Plan, watches: &mut [Watch]) -> Vec<StepReport> {
+        let (file, text) = self
+            .written
+            .clone()
+            .unwrap_or((String::new(), self.baseline.to_owned()));
+        watches
+            .iter_mut()
+            .for_each(|watch| watch.push(text.as_bytes()));
+        let named = Outcome::ALL
+            .into_iter()
+            .find(|outcome| text.starts_with(outcome.name()));
+        let reports = plan.steps.iter().map(|planned| {
+            let step = &planned.step;
+            let outcome = if step.is_gate || named.is_none() {
+                named
+            } else {
+                Some(Outcome::Passed)
+            };
+            let mut report =
+                StepReport::new(&step.id, outcome.unwrap_or(Outcome::Failed), String::new());
+            report.judged = step
+                .inputs
+                .as_ref()
+                .map(|inputs| [u8::from(inputs.contains(&file)); _].into());
+            report
+        });
+        reports.collect()
+    }
+}

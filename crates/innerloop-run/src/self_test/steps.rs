@@ -1,0 +1,251 @@
+//! One step's outcome, and when it may be cached.
+
+use std::io;
+use std::time::Duration;
+
+use blake3::Hash;
+use innerloop_core::run_log::LoggedOutcome;
+use innerloop_core::self_test::{Assertion, same};
+
+use crate::digest::{Digest, Snapshot, file_name};
+use crate::outcome::Outcome::{self, Cached, Failed, Passed, Skipped, Timeout, Void};
+use crate::outcome::Verdict;
+use crate::perform::{Host, Script, perform};
+use crate::plan::{Planned, Showing, Step};
+use crate::process::Ending;
+use crate::watch::Watch;
+
+pub(super) const ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "only-exit-0-is-green",
+        detects: "a signal or a timeout taken for a pass, or a missing command taken for a verdict",
+        check: || {
+            let outcome = |ending| {
+                World {
+                    ending,
+                    ..World::new()
+                }
+                .run()
+            };
+            same(
+                [0, 1, 125, 126, 127, 128].map(Ending::Exited).map(outcome),
+                [Passed, Failed, Failed, Void, Void, Failed],
+            )?;
+            same(
+                [Ending::Signalled(9), Ending::TimedOut(Duration::ZERO)].map(outcome),
+                [Failed, Timeout],
+            )
+        },
+    },
+    Assertion {
+        name: "the-worst-outcome-decides",
+        detects: "a void step hidden by a failure, or a pass for a run that skipped steps or had none",
+        check: || {
+            let runs: [&[Outcome]; 6] = [
+                &[Passed, Cached],
+                &[Passed, Failed],
+                &[Timeout],
+                &[Skipped],
+                &[Void, Failed],
+                &[],
+            ];
+            use Verdict::{Green, Red, Undecided};
+            same(
+                runs.map(|run| Verdict::of(run.iter().map(|outcome| outcome.verdict()))),
+                [Green, Red, Red, Red, Undecided, Undecided],
+            )?;
+            same(
+                Outcome::ALL.map(Outcome::is_green),
+                [true, true, false, false, false, false],
+            )?;
+            same(
+                Outcome::ALL.map(Outcome::name),
+                ["passed", "cached", "failed", "timeout", "void", "skipped"],
+            )?;
+            same(
+                [Cached, Timeout].map(Outcome::logged),
+                [None, Some(LoggedOutcome::Timeout)],
+            )
+        },
+    },
+    Assertion {
+        name: "a-green-without-its-control-is-void",
+        detects: "a pass for a test runner that ran no tests",
+        check: || {
+            let mut world = World::new();
+            world.planned.step.expect = Some("1 passed".into());
+            same((world.run(), world.entry), (Void, None))
+        },
+    },
+    Assertion {
+        name: "a-failed-self-test-is-void",
+        detects: "a verdict from a tool that fails its own self-test",
+        check: || {
+            let mut world = World::new();
+            world.planned.step.self_test = Some("fails".into());
+            same((world.run(), world.commands), (Void, 0))?;
+            world.planned.step.self_test = Some("passes".into());
+            same((world.run(), world.commands), (Passed, 1))
+        },
+    },
+    Assertion {
+        name: "any-change-ends-the-cache",
+        detects: "a cached green after its inputs, outputs, definition, arguments or needs changed",
+        check: || {
+            let changes: [fn(&mut World); 6] = [
+                |world| world.inputs.content = hash(9),
+                |world| world.outputs = Some(hash(9)),
+                |world| world.planned.step.env.push(("A".into(), "b".into())),
+                |world| world.planned.args.push(String::new()),
+                |world| world.need = Some(hash(9)),
+                |world| world.force = true,
+            ];
+            let mut world = World::new();
+            same([world.run(), world.run()], [Passed, Cached])?;
+            world.inputs.times = hash(9);
+            same((world.run(), world.commands), (Cached, 1))?;
+            changes.iter().try_for_each(|change| {
+                change(&mut world);
+                same(world.run(), Passed)
+            })
+        },
+    },
+    Assertion {
+        name: "what-is-unknown-is-never-cached",
+        detects: "a cached green for a step with no inputs, an uncached need or a missing output",
+        check: || {
+            let doubts: [fn(&mut World); 4] = [
+                |world| world.planned.step.inputs = None,
+                |world| world.need = None,
+                |world| world.planned.has_all_needs = false,
+                |world| world.outputs = None,
+            ];
+            doubts.iter().try_for_each(|doubt| {
+                let mut world = World::new();
+                doubt(&mut world);
+                same([world.run(), world.run()], [Passed; 2])
+            })
+        },
+    },
+    Assertion {
+        name: "an-entry-outlives-no-other-run",
+        detects: "a cached green left by a run that was killed, was red, or had its inputs edited under it",
+        check: || {
+            let mut world = World::new();
+            world.run();
+            (world.force, world.ending) = (true, Ending::Exited(1));
+            same(
+                (world.run(), world.entry, world.entry_during_command),
+                (Failed, None, None),
+            )?;
+            (world.edits_inputs, world.ending) = (true, Ending::Exited(0));
+            same((world.run(), world.entry), (Passed, None))
+        },
+    },
+    Assertion {
+        name: "inputs-that-match-nothing-are-void",
+        detects: "a step that is cached for ever because of a misspelt pattern",
+        check: || {
+            let mut world = World::new();
+            world.inputs.files = 0;
+            same((world.run(), world.commands), (Void, 0))
+        },
+    },
+    Assertion {
+        name: "different-things-have-different-keys",
+        detects: "two lists of files with one hash, or two steps with one cache entry",
+        check: || {
+            same(Digest::of(["ab", "c"]) == Digest::of(["a", "bc"]), false)?;
+            let [plain, climbing] = ["a-1", "../a-1"].map(|id| file_name(id, id.as_bytes()));
+            same(
+                (plain.as_str(), climbing.len(), climbing.starts_with("a-1-")),
+                ("a-1", 16, true),
+            )
+        },
+    },
+];
+
+/// A cacheable step, and a host in which it passes.
+struct World {
+    planned: Planned,
+    need: Option<Hash>,
+    force: bool,
+    inputs: Snapshot,
+    outputs: Option<Hash>,
+    ending: Ending,
+    edits_inputs: bool,
+    entry: Option<Hash>,
+    entry_during_command: Option<Hash>,
+    commands: usize,
+}
+
+impl World {
+    fn new() -> Self {
+        Self {
+            planned: Planned {
+                step: Step {
+                    inputs: Some(Vec::new()),
+                    ..Step::default()
+                },
+                args: Vec::new(),
+                needs: vec![0],
+                has_all_needs: true,
+                showing: Showing::OnFailure,
+            },
+            need: Some(hash(1)),
+            force: false,
+            inputs: Snapshot {
+                files: 1,
+                content: hash(2),
+                times: hash(3),
+            },
+            outputs: Some(hash(4)),
+            ending: Ending::Exited(0),
+            edits_inputs: false,
+            entry: None,
+            entry_during_command: None,
+            commands: 0,
+        }
+    }
+
+    fn run(&mut self) -> Outcome {
+        perform(&self.planned.clone(), &[self.need], self.force, self).outcome
+    }
+}
+
+impl Host for World {
+    fn inputs(&mut self) -> io::Result<Snapshot> {
+        Ok(self.inputs)
+    }
+
+    fn outputs(&mut self) -> Option<Hash> {
+        self.outputs
+    }
+
+    fn recall(&mut self) -> Option<Hash> {
+        self.entry
+    }
+
+    fn remember(&mut self, key: Option<Hash>) {
+        self.entry = key;
+    }
+
+    fn execute(&mut self, script: Script<'_>, watch: Option<&mut Watch>) -> io::Result<Ending> {
+        if let Script::SelfTest(script) = script {
+            return Ok(Ending::Exited((script == "fails").into()));
+        }
+        self.commands += 1;
+        self.entry_during_command = self.entry;
+        if self.edits_inputs {
+            self.inputs.times = hash(8);
+        }
+        watch
+            .into_iter()
+            .for_each(|watch| watch.push(b"0 passed\n"));
+        Ok(self.ending)
+    }
+}
+
+fn hash(byte: u8) -> Hash {
+    Hash::from_bytes([byte; _])
+}

@@ -1,0 +1,71 @@
+//! The tree that steps run in, and where their state is kept.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use innerloop_core::tree::WorkingTree;
+use innerloop_core::{Git, Result, Tree, state};
+
+/// The user's working tree, or a scratch copy.
+#[derive(Debug)]
+pub struct Site {
+    pub(crate) root: PathBuf,
+    /// The folder for the run cache. Without one, nothing is cached.
+    pub(crate) cache: Option<PathBuf>,
+    /// The folder for the run log and the output of red steps. Without one, nothing is logged.
+    pub(crate) logs: Option<PathBuf>,
+    /// The top of the scratch tree, if this is one.
+    pub(crate) scratch_top: Option<PathBuf>,
+    pub(crate) env: Vec<(String, String)>,
+    pub(crate) unset: Vec<OsString>,
+}
+
+impl Site {
+    /// The working tree under the canonical path `root`.
+    pub fn working_tree(root: &Path) -> Self {
+        Self::with_state(root, state::local_folder(root))
+    }
+
+    pub(crate) fn with_state(root: &Path, state: Option<PathBuf>) -> Self {
+        Self {
+            root: root.to_owned(),
+            cache: state.clone(),
+            logs: state,
+            scratch_top: None,
+            env: Vec::new(),
+            unset: Vec::new(),
+        }
+    }
+
+    /// The files that git does not ignore, as of now.
+    pub(crate) fn files(&self) -> Result<Vec<PathBuf>> {
+        let tree = WorkingTree::new(&self.root, Git::discover(&self.root).as_ref());
+        Ok(tree.files()?.into_iter().map(PathBuf::from).collect())
+    }
+
+    /// The folders that git ignores whole. Without git there are none, which only costs time.
+    pub(crate) fn ignored_folders(&self) -> HashSet<PathBuf> {
+        let ask = [
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ];
+        let listing = Git::discover(&self.root).and_then(|git| git.text(&ask).ok());
+        whole_folders(&listing.unwrap_or_default())
+            .map(PathBuf::from)
+            .collect()
+    }
+}
+
+/// Git also lists a folder that merely holds nothing but ignored files, and then those files.
+pub(crate) fn whole_folders(listing: &str) -> impl Iterator<Item = &str> {
+    let entries = listing.split('\0');
+    let with_next = entries.clone().zip(entries.skip(1));
+    with_next
+        .filter(|(entry, next)| !next.starts_with(entry))
+        .filter_map(|(entry, _)| entry.strip_suffix('/'))
+}
