@@ -49,7 +49,12 @@ impl Console {
 
     /// Writes styled text to standard error. There is nowhere to report a failure of that.
     pub(crate) fn err(&self, text: &str) {
-        let _ = io::stderr().write_all(styled_if(self.colors_stderr, text).as_bytes());
+        self.err_bytes(styled_if(self.colors_stderr, text).as_bytes());
+    }
+
+    /// Writes bytes to standard error as they are.
+    pub(crate) fn err_bytes(&self, bytes: &[u8]) {
+        let _ = io::stderr().write_all(bytes);
     }
 }
 

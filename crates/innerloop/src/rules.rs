@@ -6,6 +6,11 @@ use innerloop_core::{Rule, policy};
 pub(crate) fn by_command() -> Vec<(&'static str, Vec<&'static Rule>)> {
     vec![
         // Each command adds its line here.
+        (
+            "gate-review",
+            innerloop_process::gate_review::RULES.to_vec(),
+        ),
+        ("prove", innerloop_run::RULES.to_vec()),
         ("any command", policy::RULES.to_vec()),
     ]
 }

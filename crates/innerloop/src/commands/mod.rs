@@ -1,6 +1,9 @@
 //! One module for each command, and what they have in common.
 
 mod completions;
+mod gate_review;
+mod prove;
+mod run;
 
 use clap::{Args, Subcommand};
 use innerloop_core::git::Base;
@@ -14,12 +17,18 @@ use crate::session::Session;
 #[derive(Debug, Subcommand)]
 pub(crate) enum Commands {
     Completions(completions::Completions),
+    GateReview(gate_review::GateReview),
+    Prove(prove::Prove),
+    Run(run::Run),
 }
 
 impl Commands {
     pub(crate) fn get(&self) -> &dyn Command {
         match self {
             Self::Completions(command) => command,
+            Self::GateReview(command) => command,
+            Self::Prove(command) => command,
+            Self::Run(command) => command,
         }
     }
 }

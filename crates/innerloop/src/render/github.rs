@@ -25,7 +25,7 @@ pub(super) fn annotations(report: &Report, void: Option<&Error>, prefix: &str) -
 }
 
 /// Text for the log, in which nothing can be taken for a workflow command.
-pub(super) fn inert(text: &str) -> String {
+pub(crate) fn inert(text: &str) -> String {
     let plain = anstream::adapter::strip_str(text).to_string();
     let line = |line: &str| {
         if line.trim_start().starts_with("::") {

@@ -14,6 +14,7 @@ use crate::cli::Format;
 use crate::commands::Outcome;
 use crate::console::Console;
 use crate::session::Session;
+pub(crate) use github::inert;
 
 /// Writes a command's result in the format that was asked for.
 pub(crate) struct Renderer<'a> {

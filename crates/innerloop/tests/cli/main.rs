@@ -2,4 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
 
 mod frame;
+mod gate_review;
+mod prove;
+mod run;
 mod support;

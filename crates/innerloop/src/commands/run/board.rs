@@ -1,0 +1,239 @@
+//! What `run` and `prove` show while they work: a line for each result as it comes, and on a
+//! terminal one more line of what is running.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use anstyle::Style;
+use indicatif::{ProgressBar, ProgressStyle};
+use innerloop_core::Result;
+use innerloop_core::words::printable;
+use innerloop_run::Verdict;
+
+use crate::cli::Format;
+use crate::console::Console;
+use crate::render::inert;
+use crate::render::style::{BAD, DIM, DOUBTFUL, GOOD, paint};
+use crate::session::Session;
+
+/// A longer label sticks out, so that it does not push every other line over a narrow terminal.
+const WIDEST_LABEL: usize = 44;
+
+pub(crate) struct Board {
+    console: Console,
+    format: Format,
+    lines_go_to_stdout: bool,
+    outcome_width: usize,
+    label_width: usize,
+    running: Vec<String>,
+    finished: usize,
+    total: usize,
+    started: Instant,
+    has_terminal: bool,
+    progress: Option<ProgressBar>,
+    /// The last byte shown, while a step's output is streaming.
+    streaming: Option<u8>,
+}
+
+/// One result.
+pub(crate) struct Line<'a> {
+    pub(crate) outcome: &'a str,
+    pub(crate) style: Style,
+    pub(crate) label: String,
+    pub(crate) duration: Option<Duration>,
+    pub(crate) reason: &'a str,
+    /// Shown below it, unless it was streamed.
+    pub(crate) output: &'a str,
+    /// Styled lines to show last.
+    pub(crate) notes: String,
+}
+
+impl Board {
+    pub(crate) fn new(
+        session: &Session,
+        total: usize,
+        outcome_width: usize,
+        labels: impl Iterator<Item = String>,
+    ) -> Self {
+        let widths = labels.map(|label| label.chars().count());
+        Self {
+            console: session.console,
+            format: session.format,
+            lines_go_to_stdout: matches!(session.format, Format::Human | Format::Github),
+            outcome_width,
+            label_width: widths
+                .filter(|&width| width <= WIDEST_LABEL)
+                .max()
+                .unwrap_or(0),
+            running: Vec::new(),
+            finished: 0,
+            total,
+            started: Instant::now(),
+            has_terminal: io::stderr().is_terminal(),
+            progress: None,
+            streaming: None,
+        }
+    }
+
+    /// So that `innerloop run job > file` holds what the job printed, and nothing else.
+    pub(crate) fn leave_stdout_to_the_job(&mut self) {
+        self.lines_go_to_stdout = false;
+    }
+
+    pub(crate) fn start(&mut self, label: &str) {
+        self.running.push(label.to_owned());
+        self.show_progress();
+    }
+
+    pub(crate) fn stop(&mut self, label: &str) {
+        self.running.retain(|running| running != label);
+    }
+
+    /// Passes on a step's output as it is, as make would.
+    pub(crate) fn stream(&mut self, bytes: &[u8]) -> Result<()> {
+        self.hide_progress();
+        self.streaming = bytes.last().copied().or(self.streaming).or(Some(b'\n'));
+        if self.format == Format::Human {
+            return self.console.out_bytes(bytes);
+        }
+        self.console.err_bytes(bytes);
+        Ok(())
+    }
+
+    pub(crate) fn finish(&mut self, line: &Line<'_>) -> Result<()> {
+        if self.streaming.is_some_and(|last| last != b'\n') {
+            self.stream(b"\n")?;
+        }
+        let time = line.duration.map(seconds).unwrap_or_default();
+        let rest = format!(
+            "{:<1$}  {time:>7}  {2}",
+            printable(&line.label),
+            self.label_width,
+            printable(line.reason)
+        );
+        let outcome = paint(
+            line.style,
+            format!("{:<1$}", line.outcome, self.outcome_width),
+        );
+        let mut text = format!("{outcome}  {}\n", rest.trim_end());
+        if self.streaming.take().is_none() {
+            text += &quoted(line.output);
+        }
+        self.finished += 1;
+        self.print(&(text + &line.notes))?;
+        self.show_progress();
+        Ok(())
+    }
+
+    /// Counts each kind of outcome, and names what is red or void, since its line may be far above.
+    pub(crate) fn summarize(
+        &mut self,
+        kinds: &[(&str, Style)],
+        outcomes: &[(&str, &str)],
+        elapsed: Duration,
+    ) -> Result<()> {
+        let count = |&(kind, style): &(&str, Style)| {
+            let mut ids: Vec<_> = outcomes
+                .iter()
+                .filter(|(outcome, _)| *outcome == kind)
+                .map(|(_, id)| *id)
+                .collect();
+            let count = (!ids.is_empty()).then(|| paint(style, format!("{} {kind}", ids.len())))?;
+            ids.dedup();
+            let names_them = style == BAD || style == DOUBTFUL;
+            Some(if names_them {
+                format!("{count} ({})", printable(&ids.join(", ")))
+            } else {
+                count
+            })
+        };
+        let counts: Vec<_> = kinds.iter().filter_map(count).collect();
+        self.hide_progress();
+        self.print(&format!(
+            "\n{} in {}\n",
+            counts.join(", "),
+            seconds(elapsed)
+        ))
+    }
+
+    fn print(&self, text: &str) -> Result<()> {
+        let print = || match self.format {
+            Format::Github => self.console.out(&inert(text)),
+            _ if self.lines_go_to_stdout => self.console.out(text),
+            _ => {
+                self.console.err(text);
+                Ok(())
+            }
+        };
+        match &self.progress {
+            Some(progress) => progress.suspend(print),
+            None => print(),
+        }
+    }
+
+    fn show_progress(&mut self) {
+        if !self.has_terminal || self.streaming.is_some() {
+            return;
+        }
+        let progress = self.progress.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}");
+            let progress = ProgressBar::new_spinner().with_elapsed(self.started.elapsed());
+            progress.set_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+            progress.enable_steady_tick(Duration::from_millis(100));
+            progress
+        });
+        progress.set_message(format!(
+            "[{}/{}] {}",
+            self.finished,
+            self.total,
+            printable(&self.running.join(", "))
+        ));
+    }
+
+    fn hide_progress(&mut self) {
+        if let Some(progress) = self.progress.take() {
+            progress.finish_and_clear();
+        }
+    }
+}
+
+impl Drop for Board {
+    fn drop(&mut self) {
+        self.hide_progress();
+    }
+}
+
+pub(crate) fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Green => GOOD,
+        Verdict::Red => BAD,
+        Verdict::Undecided => DOUBTFUL,
+    }
+}
+
+/// "0.04s", "12.30s", "3m07s" or "2h05m".
+pub(crate) fn seconds(duration: Duration) -> String {
+    match duration.as_secs() {
+        0..60 => format!("{:.2}s", duration.as_secs_f64()),
+        all @ 60..3600 => format!("{}m{:02}s", all / 60, all % 60),
+        all => format!("{}h{:02}m", all / 3600, all / 60 % 60),
+    }
+}
+
+/// Captured output as text behind a margin, with its colours dropped and other controls spelt out.
+fn quoted(output: &str) -> String {
+    let line = |line: &str| {
+        let plain = anstream::adapter::strip_str(line).to_string();
+        let cells: Vec<_> = plain.split('\t').map(printable).collect();
+        format!("  {} {}", paint(DIM, "|"), cells.join("\t"))
+            .trim_end()
+            .to_owned()
+            + "\n"
+    };
+    output
+        .trim_end()
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(line)
+        .collect()
+}

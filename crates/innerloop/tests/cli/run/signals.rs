@@ -1,0 +1,64 @@
+//! No process outlives its step, and none can hang the run.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+
+use super::{outcomes, registry, send, wait_until};
+use crate::support::Repo;
+
+/// The shell's child starts a child of its own, which writes its id down and sleeps.
+fn family(prelude: &str, keys: &str) -> Repo {
+    let repo = registry(&format!("gate = [{{id='g', run='sh child; true' {keys}}}]"));
+    repo.write("child", "sh grandchild & wait\n");
+    repo.write(
+        "grandchild",
+        format!("{prelude}\nsleep 0.1; echo $$ > new.out; mv new.out pid.out; exec sleep 120\n"),
+    );
+    repo
+}
+
+#[track_caller]
+fn wait_for_the_grandchild_to_end(repo: &Repo) {
+    let look = format!("ps -o stat= -p {}", repo.read("pid.out"));
+    wait_until("the grandchild ends", || {
+        let seen = repo.shell(&look);
+        assert_eq!(seen.stderr, "");
+        seen.stdout.trim().is_empty() || seen.stdout.contains('Z')
+    });
+}
+
+#[test]
+fn a_signal_to_the_runner_alone_ends_the_grandchild_and_then_the_runner() {
+    for (name, number) in [("TERM", 15), ("INT", 2), ("KILL", 9)] {
+        let repo = family("", "");
+        let mut run = repo
+            .command(&["run"])
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        wait_until("the grandchild starts", || repo.path("pid.out").exists());
+        send(&repo, name, &run);
+        assert_eq!(run.wait().unwrap().signal(), Some(number));
+        wait_for_the_grandchild_to_end(&repo);
+        assert!(
+            !repo.path(".innerloop/runs.jsonl").exists(),
+            "an interrupted run was logged"
+        );
+    }
+}
+
+#[test]
+fn a_timeout_kills_a_grandchild_that_ignores_term() {
+    let repo = family("trap '' TERM", ", timeout='2s'");
+    assert_eq!(outcomes(&repo.json(&["run"]).exits(1)), "g timeout");
+    wait_for_the_grandchild_to_end(&repo);
+}
+
+#[test]
+fn a_background_child_that_holds_the_pipe_is_ended() {
+    let repo = registry(
+        "gate = [{id='g', run='sleep 600 & echo $! > pid.out; echo done', expect='done'}]",
+    );
+    assert_eq!(outcomes(&repo.json(&["run"]).exits(0)), "g passed");
+    wait_for_the_grandchild_to_end(&repo);
+}
