@@ -11,6 +11,12 @@ pub(crate) fn by_command() -> Vec<(&'static str, Vec<&'static Rule>)> {
             innerloop_process::gate_review::RULES.to_vec(),
         ),
         ("prove", innerloop_run::RULES.to_vec()),
+        #[cfg(feature = "code")]
+        ("census", innerloop_code::census::RULES.to_vec()),
+        #[cfg(feature = "code")]
+        ("seams", innerloop_code::seams::RULES.to_vec()),
+        #[cfg(feature = "code")]
+        ("census and seams", innerloop_code::RULES.to_vec()),
         ("any command", policy::RULES.to_vec()),
     ]
 }

@@ -100,6 +100,7 @@ impl Config {
         facts::validate(&config)?;
         gates::validate(&config)?;
         cost::validate(&config)?;
+        code::validate(&config)?;
         Ok(config)
     }
 

@@ -1,9 +1,13 @@
 //! One module for each command, and what they have in common.
 
+#[cfg(feature = "code")]
+mod census;
 mod completions;
 mod gate_review;
 mod prove;
 mod run;
+#[cfg(feature = "code")]
+mod seams;
 
 use clap::{Args, Subcommand};
 use innerloop_core::git::Base;
@@ -16,6 +20,10 @@ use crate::session::Session;
 /// A command's help is the doc comment of its own type.
 #[derive(Debug, Subcommand)]
 pub(crate) enum Commands {
+    #[cfg(feature = "code")]
+    Census(census::Census),
+    #[cfg(feature = "code")]
+    Seams(seams::Seams),
     Completions(completions::Completions),
     GateReview(gate_review::GateReview),
     Prove(prove::Prove),
@@ -25,6 +33,10 @@ pub(crate) enum Commands {
 impl Commands {
     pub(crate) fn get(&self) -> &dyn Command {
         match self {
+            #[cfg(feature = "code")]
+            Self::Census(command) => command,
+            #[cfg(feature = "code")]
+            Self::Seams(command) => command,
             Self::Completions(command) => command,
             Self::GateReview(command) => command,
             Self::Prove(command) => command,

@@ -1,0 +1,22 @@
+//! Rust 2024.
+
+mod lexer;
+mod macros;
+mod names;
+mod paths;
+mod respell;
+pub mod self_test;
+mod walk;
+
+use crate::syntax::{Language, decode_utf8};
+
+pub static RUST: Language = Language {
+    extensions: &["rs"],
+    separator: "::",
+    decode: decode_utf8,
+    lex: lexer::lex,
+    grammar: || tree_sitter_rust::LANGUAGE.into(),
+    respell: respell::respell,
+    pieces: respell::items,
+    uses: walk::uses,
+};
