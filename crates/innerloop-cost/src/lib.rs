@@ -23,3 +23,5 @@ pub mod transcript;
 pub use money::Usd;
 pub use response::{Agent, Origin};
 pub use rules::RULES;
+
+pub mod ledger;

@@ -17,6 +17,7 @@ pub(crate) fn by_command() -> Vec<(&'static str, Vec<&'static Rule>)> {
         ("seams", innerloop_code::seams::RULES.to_vec()),
         #[cfg(feature = "code")]
         ("census and seams", innerloop_code::RULES.to_vec()),
+        ("load-ledger", innerloop_cost::ledger::RULES.to_vec()),
         ("any command", policy::RULES.to_vec()),
     ]
 }

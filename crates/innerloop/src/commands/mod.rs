@@ -4,6 +4,7 @@
 mod census;
 mod completions;
 mod gate_review;
+mod load_ledger;
 mod prove;
 mod run;
 #[cfg(feature = "code")]
@@ -28,6 +29,7 @@ pub(crate) enum Commands {
     GateReview(gate_review::GateReview),
     Prove(prove::Prove),
     Run(run::Run),
+    LoadLedger(load_ledger::LoadLedger),
 }
 
 impl Commands {
@@ -41,6 +43,7 @@ impl Commands {
             Self::GateReview(command) => command,
             Self::Prove(command) => command,
             Self::Run(command) => command,
+            Self::LoadLedger(command) => command,
         }
     }
 }

@@ -5,6 +5,7 @@
 mod census;
 mod frame;
 mod gate_review;
+mod load_ledger;
 mod prove;
 mod run;
 #[cfg(feature = "code")]
