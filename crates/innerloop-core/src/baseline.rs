@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::source::is_conflict_marker;
+use crate::source::{CONFLICT, is_conflict_marker};
 use crate::{
     Config, Error, Finding, Place, Report, Result, Rule, Severity, Source, Tree, policy, words,
 };
@@ -130,7 +130,7 @@ impl Baseline {
             match (&fields[..], &section) {
                 _ if line.is_empty() || line.starts_with('#') || line == FORMAT => {}
                 _ if is_conflict_marker(line) => {
-                    return refuse("an unresolved merge conflict marker");
+                    return refuse(CONFLICT);
                 }
                 _ if line.starts_with("format ") => {
                     return refuse(&format!("{line} needs a newer innerloop"));

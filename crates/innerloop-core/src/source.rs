@@ -8,6 +8,8 @@ use crate::{Error, Place, Result};
 /// The largest document that is read, in bytes.
 pub const DOCUMENT_LIMIT: u64 = 16 << 20;
 
+pub(crate) const CONFLICT: &str = "an unresolved merge conflict marker";
+
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// UTF-8 text with its path. The BOM is set aside, and line ends are as they were saved.

@@ -9,7 +9,7 @@ use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml_edit::{Document, Item, TableLike, Value};
 
-use crate::source::is_conflict_marker;
+use crate::source::{CONFLICT, is_conflict_marker};
 use crate::{Error, Result, Source, dates, words};
 
 /// The tables whose keys are the user's own, and so keep their letter case.
@@ -128,10 +128,7 @@ impl Pattern {
 
 fn syntax_error(source: &Source, error: &toml_edit::TomlError) -> Error {
     match source.lines().find(|(_, line)| is_conflict_marker(line)) {
-        Some((start, line)) => source.error(
-            start..start + line.len(),
-            "an unresolved merge conflict marker",
-        ),
+        Some((start, line)) => source.error(start..start + line.len(), CONFLICT),
         None => source.error(
             error.span().unwrap_or(0..0),
             format!("not valid TOML: {}", error.message().trim()),

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, ScanError};
 
-use crate::source::is_conflict_marker;
+use crate::source::{CONFLICT, is_conflict_marker};
 use crate::{Error, Result, Source};
 
 const MOST_LEVELS: usize = 32;
+const TOO_DEEP: &str = "the YAML is nested deeper than the limit of";
 const MOST_HANDLES: usize = 100;
 
 /// A value and the bytes of its [`Source`] that it was read from.
@@ -49,10 +50,7 @@ pub fn parse(source: &Source, span: Range<usize>, dialect: Dialect) -> Result<No
         .lines_in(span.clone())
         .find(|(_, line)| is_conflict_marker(line))
     {
-        return Err(source.error(
-            start..start + line.len(),
-            "an unresolved merge conflict marker",
-        ));
+        return Err(source.error(start..start + line.len(), CONFLICT));
     }
     let mut text = source.slice(span.clone()).to_owned();
     let offsets = (!text.is_ascii()).then(|| text.char_indices().map(|(at, _)| at).collect());
@@ -76,6 +74,11 @@ pub fn parse(source: &Source, span: Range<usize>, dialect: Dialect) -> Result<No
         text.replace_range(at..=at, "_");
         handles += 1;
     }
+}
+
+/// Whether an error from [`parse`] is about the file as a whole, and not about its YAML.
+pub fn is_unreadable(error: &Error) -> bool {
+    error.message == CONFLICT || error.message.starts_with(TOO_DEEP)
 }
 
 impl Node {
@@ -148,12 +151,7 @@ impl Reader<'_> {
                 Event::Alias(_) => return refuse(span, "YAML aliases are not supported"),
                 Event::Scalar(text, style, ..) => self.scalar(&text, style, span),
                 Event::SequenceStart(..) | Event::MappingStart(..) if open.len() == MOST_LEVELS => {
-                    return refuse(
-                        span,
-                        &format!(
-                            "the YAML is nested deeper than the limit of {MOST_LEVELS} levels"
-                        ),
-                    );
+                    return refuse(span, &format!("{TOO_DEEP} {MOST_LEVELS} levels"));
                 }
                 Event::SequenceStart(..) | Event::MappingStart(..) => {
                     open.push((span.start, Vec::new()));

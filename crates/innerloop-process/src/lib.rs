@@ -1,5 +1,17 @@
 //! Internal to innerloop: workplans, the meta budget, specs, evidence, facts and gate review.
 
 pub mod acceptance;
+pub mod budget;
+pub mod code;
+pub mod commit_message;
+mod examples;
 pub mod facts;
 pub mod gate_review;
+pub mod lint;
+pub mod makefile;
+mod numbering;
+pub mod plans;
+pub mod project;
+pub mod status;
+
+pub use project::Project;

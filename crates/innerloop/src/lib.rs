@@ -12,6 +12,7 @@ mod cli;
 mod commands;
 mod console;
 mod pipeline;
+mod recorded_cost;
 mod render;
 mod rules;
 mod session;

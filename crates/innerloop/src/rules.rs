@@ -5,7 +5,12 @@ use innerloop_core::{Rule, policy};
 /// The rules under the command that reports them, in the order of the rule reference.
 pub(crate) fn by_command() -> Vec<(&'static str, Vec<&'static Rule>)> {
     vec![
-        // Each command adds its line here.
+        ("loop-lint", crate::commands::loop_lint::rules()),
+        (
+            "loop-lint --commit-msg",
+            innerloop_process::commit_message::RULES.to_vec(),
+        ),
+        ("status", innerloop_process::status::RULES.to_vec()),
         (
             "gate-review",
             innerloop_process::gate_review::RULES.to_vec(),

@@ -6,7 +6,7 @@ use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEn
 
 use super::{Block, BlockKind, Document, Fence, Heading, Link, Row, Table};
 use crate::Source;
-use crate::source::is_conflict_marker;
+use crate::source::{CONFLICT, is_conflict_marker};
 
 const CELL_SEPARATOR: &str = " | ";
 
@@ -223,10 +223,7 @@ impl Reader<'_> {
             .lines()
             .find(|(start, line)| is_conflict_marker(line) && !is_example(*start));
         if let Some((start, line)) = marker {
-            let conflict = self.source.error(
-                start..start + line.len(),
-                "an unresolved merge conflict marker",
-            );
+            let conflict = self.source.error(start..start + line.len(), CONFLICT);
             self.document
                 .problems
                 .insert(0, conflict.help("finish the merge"));

@@ -93,15 +93,15 @@ pub enum BlockKind {
     Row,
 }
 
+/// The frontmatter alone, for a file whose body is not needed.
+pub fn frontmatter(source: &Source, dialect: Dialect) -> Option<Result<Node>> {
+    frontmatter::read(source, dialect).0
+}
+
 impl Document {
     /// Never fails: what is wrong is in `frontmatter` and `problems`.
     pub fn parse(source: Source) -> Self {
-        Self::parse_as(source, Dialect::Strict)
-    }
-
-    /// As [`parse`](Self::parse), with frontmatter in another dialect.
-    pub fn parse_as(source: Source, dialect: Dialect) -> Self {
-        let (frontmatter, body_start) = frontmatter::read(&source, dialect);
+        let (frontmatter, body_start) = frontmatter::read(&source, Dialect::Strict);
         let mut document = Self {
             frontmatter,
             body_start,

@@ -5,10 +5,12 @@ mod census;
 mod completions;
 mod gate_review;
 mod load_ledger;
+pub(crate) mod loop_lint;
 mod prove;
 mod run;
 #[cfg(feature = "code")]
 mod seams;
+mod status;
 
 use clap::{Args, Subcommand};
 use innerloop_core::git::Base;
@@ -27,9 +29,11 @@ pub(crate) enum Commands {
     Seams(seams::Seams),
     Completions(completions::Completions),
     GateReview(gate_review::GateReview),
+    LoopLint(loop_lint::LoopLint),
     Prove(prove::Prove),
     Run(run::Run),
     LoadLedger(load_ledger::LoadLedger),
+    Status(status::Status),
 }
 
 impl Commands {
@@ -41,9 +45,11 @@ impl Commands {
             Self::Seams(command) => command,
             Self::Completions(command) => command,
             Self::GateReview(command) => command,
+            Self::LoopLint(command) => command,
             Self::Prove(command) => command,
             Self::Run(command) => command,
             Self::LoadLedger(command) => command,
+            Self::Status(command) => command,
         }
     }
 }

@@ -1,0 +1,29 @@
+//! Which files are code.
+
+use innerloop_core::{Config, baseline, config, paths};
+
+use crate::project::folder_of;
+
+/// The workflow that `init --ci` writes.
+pub const WORKFLOW: &str = ".github/workflows/innerloop.yml";
+
+const OWN_FILES: [&str; 6] = [
+    config::FILE,
+    baseline::FILE,
+    "facts.toml",
+    "prices.toml",
+    WORKFLOW,
+    "backlog/config.yml",
+];
+
+/// What `[tiers] code` matches. By default, all but Markdown, the `[paths]` folders and our files.
+pub(crate) fn is_code(config: &Config, path: &str) -> bool {
+    match &config.tiers.code {
+        Some(globs) => globs.matches(path),
+        None => {
+            !paths::is_markdown(path)
+                && folder_of(config, path).is_none()
+                && !OWN_FILES.contains(&path)
+        }
+    }
+}

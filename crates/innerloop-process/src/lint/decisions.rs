@@ -1,0 +1,221 @@
+//! The rule that a decision comes before its code.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use innerloop_core::markdown::Document;
+use innerloop_core::self_test::{Assertion, same};
+use innerloop_core::{Finding, Fixture, Result, Rule, Severity, Source};
+
+use super::{Family, Input, found, judge_since};
+use crate::code::is_code;
+use crate::examples::workplan;
+use crate::project::{Role, owners, role_of, texts};
+
+pub(super) static FAMILY: Family = Family {
+    rules: &[&CODE_BEFORE_ADR],
+    check,
+    assertions: ASSERTIONS,
+};
+
+static CODE_BEFORE_ADR: Rule = Rule {
+    id: "code-before-adr",
+    severity: Severity::Error,
+    summary: "A commit of a tier M or L pass changed code, and neither it nor an ancestor holds the ADR.",
+    why: "A decision written after the code justifies it, and no longer weighs the alternatives.",
+    fix: "commit the ADR first, or say openly that it came late with `ratifies: [ID]` in its frontmatter",
+    dirty: concat!(
+        workplan!("WP-1", "product", "active", "tier: M"),
+        "//- src/parser.rs\n//- commit WP-1: Parse\n//- decisions/ADR-1.md\n---\nworkplan: WP-1\n---\n//- commit WP-1: Decide\n"
+    ),
+    near_miss: concat!(
+        workplan!("WP-1", "product", "active", "tier: M"),
+        "//- src/parser.rs\n//- commit WP-1: Parse\n//- decisions/ADR-1.md\n---\nratifies: [WP-1]\n---\n//- commit WP-1: Decide\n"
+    ),
+};
+
+/// The workplans whose ADR a commit or one of its ancestors holds. Most commits share their parent's.
+type Decided = Rc<BTreeSet<Rc<str>>>;
+
+fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
+    let plans = &input.project.plans;
+    if input.history.commits.is_empty() || !plans.workplans.iter().any(|plan| plan.needs_decision())
+    {
+        return Ok(());
+    }
+    let ratified: BTreeSet<&str> = input
+        .project
+        .all(Role::Adr)
+        .flat_map(|adr| texts(&adr.document, "ratifies"))
+        .collect();
+    let mut settled: BTreeSet<String> = ratified
+        .iter()
+        .flat_map(|text| plans.ids.in_text(text))
+        .map(|id| id.workplan.clone())
+        .collect();
+    let at_base = decided_at_base(input)?;
+    let mut decided_by: HashMap<&str, Decided> = HashMap::new();
+    for commit in input.history.commits {
+        let mut parents = commit
+            .parents
+            .iter()
+            .map(|parent| decided_by.get(parent.as_str()).unwrap_or(&at_base));
+        let mut decided = parents.next().unwrap_or(&at_base).clone();
+        parents.for_each(|other| add(&mut decided, other.iter().cloned()));
+        for change in commit
+            .changes
+            .iter()
+            .filter(|change| change.new.is_some() && is_adr(input, &change.path))
+        {
+            add(
+                &mut decided,
+                decides(
+                    input,
+                    input.history.version(&change.path, change.new.as_ref())?,
+                ),
+            );
+        }
+        let code = commit
+            .changes
+            .iter()
+            .find(|change| is_code(input.config, &change.path));
+        let named = code
+            .map(|_| plans.ids.named_by(&commit.subject, &commit.body).workplans)
+            .unwrap_or_default();
+        for plan in named
+            .iter()
+            .filter(|id| !decided.contains(id.as_str()))
+            .filter_map(|id| plans.workplan(id))
+        {
+            let is_ratified = ratified
+                .iter()
+                .any(|text| text.len() >= 7 && commit.id.starts_with(text));
+            if let (Some(tier), Some(code)) = (&plan.tier, code)
+                && plan.needs_decision()
+                && !is_ratified
+                && settled.insert(plan.id.to_string())
+            {
+                let message = format!(
+                    "{} is tier {tier}, but commit {} changed {} before there was an ADR",
+                    plan.id,
+                    commit.short_id(),
+                    code.path
+                );
+                let finding = CODE_BEFORE_ADR.at(tier.place.clone(), plan.id.as_str(), message);
+                findings.push(
+                    finding.help(
+                        CODE_BEFORE_ADR
+                            .fix
+                            .replace("[ID]", &format!("[{}]", plan.id)),
+                    ),
+                );
+            }
+        }
+        decided_by.insert(&commit.id, decided);
+    }
+    Ok(())
+}
+
+fn add(decided: &mut Decided, workplans: impl IntoIterator<Item = Rc<str>>) {
+    for workplan in workplans {
+        if !decided.contains(&workplan) {
+            Rc::make_mut(decided).insert(workplan);
+        }
+    }
+}
+
+fn is_adr(input: &Input, path: &str) -> bool {
+    role_of(input.config, path) == Some(Role::Adr)
+}
+
+fn decided_at_base(input: &Input) -> Result<Decided> {
+    let mut decided = Decided::default();
+    let Some(base) = input.history.base else {
+        return Ok(decided);
+    };
+    for path in base
+        .files_under(&input.config.paths.decisions)?
+        .iter()
+        .filter(|path| is_adr(input, path))
+    {
+        add(
+            &mut decided,
+            decides(
+                input,
+                base.required_source(path)
+                    .unwrap_or_else(|_| Source::new(path, "")),
+            ),
+        );
+    }
+    Ok(decided)
+}
+
+/// The workplans that a version of an ADR belonged to then. Adding a workplan to an old ADR later
+/// does not make that decision early.
+fn decides(input: &Input, version: Source) -> Vec<Rc<str>> {
+    owners(
+        Role::Adr,
+        &Document::parse(version),
+        &input.project.plans.ids,
+    )
+    .into_iter()
+    .map(Rc::from)
+    .collect()
+}
+
+static ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "adr-counts-from-its-own-commit",
+        detects: "an ADR beside its code refused, another pass's accepted, or a small pass asked for one",
+        check: || {
+            let commits = concat!(
+                workplan!("WP-1", "product", "active", "tier: M"),
+                workplan!("WP-2", "product", "active", "tier: L"),
+                workplan!("WP-3", "product", "active", "tier: S"),
+                workplan!("WP-4", "product", "active", "tier: M"),
+                "//- specs/WP-4.md\n//- research/WP-2.md\n//- commit WP-4: Specify\n",
+                "//- decisions/WP-1.md\n//- a.rs\n//- commit WP-1, WP-2, WP-3: Both\n//- b.rs\n//- commit WP-1, WP-2: More\n",
+            );
+            same(found("code", commits)?, ["code-before-adr WP-2"])?;
+            same(
+                found(
+                    "code",
+                    &[
+                        commits,
+                        "//- decisions/x.md\n---\nratifies: [c000002, c000003]\n---\n",
+                    ]
+                    .concat(),
+                )?
+                .len(),
+                0,
+            )
+        },
+    },
+    Assertion {
+        name: "adr-must-be-an-ancestor",
+        detects: "an ADR on another branch counted, or one before the base or behind a merge missed",
+        check: || {
+            let mut fixture = Fixture::parse(concat!(
+                workplan!("WP-1", "product", "active", "tier: M"),
+                "//- commit Plan\n//- decisions/WP-1.md\n//- commit Decide\n//- a.rs\n//- commit WP-1: Code\n"
+            ));
+            let mut fires_with_parents = |parents: &[usize], first_commit, has_base| {
+                fixture.commits[2].parents = parents
+                    .iter()
+                    .map(|&parent| fixture.commits[parent].id.clone())
+                    .collect();
+                judge_since(&fixture, first_commit, has_base).map(|found| {
+                    found
+                        .iter()
+                        .any(|finding| finding.rule == CODE_BEFORE_ADR.id)
+                })
+            };
+            let fired = [
+                fires_with_parents(&[0], 0, false)?,
+                fires_with_parents(&[0, 1], 0, false)?,
+                fires_with_parents(&[1], 2, true)?,
+            ];
+            same(fired, [true, false, false])
+        },
+    },
+];

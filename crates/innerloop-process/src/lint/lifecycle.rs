@@ -1,0 +1,192 @@
+//! Rules that hold a workplan's status to its tasks and its commits.
+
+use std::collections::HashMap;
+
+use innerloop_core::git::Commit;
+use innerloop_core::self_test::{Assertion, same};
+use innerloop_core::{Finding, Result, Rule, Severity};
+
+use super::{Family, Input, found};
+use crate::code::is_code;
+use crate::examples::{task, workplan};
+use crate::plans::{Status, TaskStatus, Workplan};
+
+pub(super) static FAMILY: Family = Family {
+    rules: &[
+        &STATUS_READY_BUT_STARTED,
+        &STATUS_NOT_DONE,
+        &STATUS_DONE_BUT_OPEN,
+    ],
+    check,
+    assertions: ASSERTIONS,
+};
+
+pub(super) static STATUS_READY_BUT_STARTED: Rule = Rule {
+    id: "status-ready-but-started",
+    severity: Severity::Error,
+    summary: "A workplan is `ready`, though a task is done or a commit that names it changes code.",
+    why: "`ready` tells others that nobody is on it, and keeps the pass out of the meta budget.",
+    fix: "set `status: active`",
+    dirty: concat!(
+        workplan!("WP-1", "product", "ready"),
+        task!("WP-1-T01", "done"),
+        task!("WP-1-T02", "todo")
+    ),
+    near_miss: concat!(
+        workplan!("WP-1", "product", "ready"),
+        task!("WP-1-T01", "cancel"),
+        task!("WP-1-T02", "todo")
+    ),
+};
+
+static STATUS_NOT_DONE: Rule = Rule {
+    id: "status-not-done",
+    severity: Severity::Error,
+    summary: "Every task of a workplan is closed, and it is still `active` or `ready`.",
+    why: "The rules for a finished pass, such as its evidence, would never apply.",
+    fix: "set `status: done`, or add the task that is left",
+    dirty: concat!(
+        workplan!("WP-1", "product", "active"),
+        task!("WP-1-T01", "done"),
+        task!("WP-1-T02", "cancel")
+    ),
+    near_miss: concat!(
+        workplan!("WP-1", "product", "active"),
+        task!("WP-1-T01", "done"),
+        task!("WP-1-T02", "todo")
+    ),
+};
+
+static STATUS_DONE_BUT_OPEN: Rule = Rule {
+    id: "status-done-but-open",
+    severity: Severity::Error,
+    summary: "A workplan is `done`, though a task is `todo`.",
+    why: "The task would be forgotten, since `status` offers none from a done pass.",
+    fix: "finish or cancel the task, or set `status: active`",
+    dirty: concat!(
+        workplan!("WP-1", "product", "done"),
+        task!("WP-1-T01", "todo")
+    ),
+    near_miss: concat!(
+        workplan!("WP-1", "product", "done"),
+        task!("WP-1-T01", "cancel")
+    ),
+};
+
+fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
+    let plans = &input.project.plans;
+    let mut first_code = HashMap::new();
+    for commit in input.history.commits.iter().filter(|commit| {
+        commit
+            .changes
+            .iter()
+            .any(|change| is_code(input.config, &change.path))
+    }) {
+        for workplan in plans.ids.named_by(&commit.subject, &commit.body).workplans {
+            first_code.entry(workplan).or_insert(commit);
+        }
+    }
+    for plan in &plans.workplans {
+        let Some((rule, message, right)) = fault(plan, first_code.get(plan.id.as_str()).copied())
+        else {
+            continue;
+        };
+        let finding = rule.at(
+            plan.status.place.clone(),
+            plan.id.as_str(),
+            format!("{} is {}, but {message}", plan.id, plan.status),
+        );
+        findings.push(match plans.is_backlog {
+            true => finding.help("change its status, or its subtasks', with `backlog task edit`"),
+            false => finding.help(format!(
+                "{} (`innerloop mark {} {right}`)",
+                rule.fix, plan.id
+            )),
+        });
+    }
+    Ok(())
+}
+
+/// The rule that a workplan breaks, the cause, and the status that would fit.
+fn fault(plan: &Workplan, first_code: Option<&Commit>) -> Option<(&'static Rule, String, Status)> {
+    let first = |status| {
+        plan.tasks
+            .iter()
+            .find(|task| *task.status == status)
+            .map(|task| &task.id)
+    };
+    if plan.is_open()
+        && plan.is_whole
+        && !plan.tasks.is_empty()
+        && plan.tasks.iter().all(|task| task.is_closed())
+    {
+        return Some((
+            &STATUS_NOT_DONE,
+            "every task is closed".to_owned(),
+            Status::Done,
+        ));
+    }
+    match *plan.status {
+        Status::Done => first(TaskStatus::Todo).map(|task| {
+            (
+                &STATUS_DONE_BUT_OPEN,
+                format!("{task} is still todo"),
+                Status::Active,
+            )
+        }),
+        Status::Ready => {
+            let by_commit = || {
+                first_code
+                    .map(|commit| format!("commit {} names it and changes code", commit.short_id()))
+            };
+            let cause = first(TaskStatus::Done)
+                .map(|task| format!("{task} is done"))
+                .or_else(by_commit)?;
+            Some((&STATUS_READY_BUT_STARTED, cause, Status::Active))
+        }
+        Status::Active | Status::Cancel => None,
+    }
+}
+
+static ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "cancelled-task-is-closed",
+        detects: "a cancelled task that keeps a pass open, or two status rules that fire at once",
+        check: || {
+            let closed = concat!(
+                workplan!("WP-1", "product", "ready"),
+                task!("WP-1-T01", "done"),
+                task!("WP-1-T02", "cancelled")
+            );
+            same(found("status", closed)?, ["status-not-done WP-1"])?;
+            same(
+                found("status", &[closed, task!("WP-1-T03", "later")].concat())?,
+                ["status-ready-but-started WP-1"],
+            )?;
+            same(
+                found("status", workplan!("WP-1", "product", "active"))?.len(),
+                0,
+            )
+        },
+    },
+    Assertion {
+        name: "only-a-commit-of-code-starts-a-pass",
+        detects: "writing the plan, or a mention in a commit's body, taken for starting the work",
+        check: || {
+            let commits = concat!(
+                workplan!("WP-1", "product", "ready"),
+                workplan!("WP-2", "product", "ready"),
+                workplan!("WP-3", "product", "ready"),
+                "//- gates.toml\n//- notes.md\n//- evidence/raw.csv\n//- commit WP-1: Plan\n",
+                "//- src/a.rs\n//- commit CB-WP-1, WP-12: Squash\nAfter WP-1.\n* WP-2 T01: Parse\nTask: WP-3\n",
+            );
+            same(
+                found("status", commits)?,
+                [
+                    "status-ready-but-started WP-2",
+                    "status-ready-but-started WP-3",
+                ],
+            )
+        },
+    },
+];

@@ -1,0 +1,438 @@
+//! Rules that hold the gate registry and the Makefile together.
+
+use std::collections::BTreeSet;
+
+use innerloop_core::config::gates::Gate;
+use innerloop_core::self_test::{Assertion, same};
+use innerloop_core::{Config, Finding, Result, Rule, Severity};
+
+use super::{Family, Input, found};
+use crate::makefile::shell::{self, Call};
+use crate::makefile::{Makefile, UNKNOWN};
+use crate::plans::Placed;
+
+pub(super) static FAMILY: Family = Family {
+    rules: &[
+        &GATE_INCOMPLETE,
+        &GATE_TARGET_MISSING,
+        &GATE_UNREGISTERED,
+        &GATE_NOT_WIRED,
+        &GATE_NOT_PHONY,
+        &GATE_IGNORES_ERRORS,
+        &MAKEFILE_OPAQUE,
+    ],
+    check,
+    assertions: ASSERTIONS,
+};
+
+/// A whole gate whose target is `test`, and this Makefile.
+macro_rules! tests_gate_and {
+    ($makefile:literal) => {
+        concat!(
+            "//- gates.toml\n[[gate]]\nid = \"tests\"\nchecks = \"The suite passes\"\ntarget = \"test\"\n",
+            "review_by = 2027-01-01\nretire_if = \"There is no suite\"\n//- Makefile\n",
+            $makefile
+        )
+    };
+}
+
+static GATE_INCOMPLETE: Rule = Rule {
+    id: "gate-incomplete",
+    severity: Severity::Error,
+    summary: "A gate lacks `checks`, `review_by`, `retire_if`, or both `run` and `target`.",
+    why: "A gate that nobody reviews, and that nothing would retire, is kept whether or not it works.",
+    fix: "add the missing keys",
+    dirty: "//- gates.toml\n[[gate]]\nid = \"tests\"\nrun = \"pytest\"\nchecks = \"The suite passes\"\nreview_by = 2027-01-01\nretire_if = \" \"\n",
+    near_miss: tests_gate_and!(""),
+};
+
+static GATE_TARGET_MISSING: Rule = Rule {
+    id: "gate-target-missing",
+    severity: Severity::Error,
+    summary: "A gate's `target` is not in the Makefile.",
+    why: "The registry would list a check that does not exist.",
+    fix: "add the target to the Makefile, correct `target`, or retire the gate",
+    dirty: tests_gate_and!("test:=1\n.PHONY: test\n"),
+    near_miss: tests_gate_and!("lint test::\n\tpytest\n"),
+};
+
+static GATE_UNREGISTERED: Rule = Rule {
+    id: "gate-unregistered",
+    severity: Severity::Error,
+    summary: "A prerequisite of the aggregate is no gate's or job's target, and is not in `not_gates`.",
+    why: "A check outside the registry is never reviewed or proven.",
+    fix: "register it as a `[[gate]]`, or list it in `[make] not_gates`",
+    dirty: tests_gate_and!("check: test lint\ntest lint:\n\ttox\n"),
+    near_miss: tests_gate_and!("check: quick\nquick: test\ntest: lint\ntest lint:\n\ttox\n"),
+};
+
+static GATE_NOT_WIRED: Rule = Rule {
+    id: "gate-not-wired",
+    severity: Severity::Error,
+    summary: "The aggregate never reaches a gate's `target`.",
+    why: "CI would stay green without running the gate.",
+    fix: "make the target a prerequisite of the aggregate, or retire the gate",
+    dirty: tests_gate_and!("check:\n\techo make test\ntest:\n\tpytest\n"),
+    near_miss: tests_gate_and!("check:\n\t@$(MAKE) -j test\ntest:\n\tpytest\n"),
+};
+
+static GATE_NOT_PHONY: Rule = Rule {
+    id: "gate-not-phony",
+    severity: Severity::Warning,
+    summary: "A gate's target is not `.PHONY`.",
+    why: "A file or folder of that name would make the gate pass without running.",
+    fix: "list the target under `.PHONY`",
+    dirty: tests_gate_and!(".PHONY: tests\ntest:\n\tpytest\n"),
+    near_miss: tests_gate_and!(".PHONY: lint \\\n  test\ntest:\n\tpytest\n"),
+};
+
+static GATE_IGNORES_ERRORS: Rule = Rule {
+    id: "gate-ignores-errors",
+    severity: Severity::Warning,
+    summary: "A gate's command cannot fail as written, and the gate has no `expect`.",
+    why: "It would be green whatever happened.",
+    fix: "let the failure through, or add an `expect` that only a real pass prints",
+    dirty: tests_gate_and!("test:\n\t@-pytest\n\techo done\n"),
+    near_miss: tests_gate_and!("test:\n\t-docker stop db\n\tpytest -k 'a|b'\n\t-rm -r cache\n"),
+};
+
+static MAKEFILE_OPAQUE: Rule = Rule {
+    id: "makefile-opaque",
+    severity: Severity::Warning,
+    summary: "Part of the Makefile that bears on the gates cannot be resolved without running make.",
+    why: "The registry cannot be held to what is unknown, and running make would run the repository's code.",
+    fix: "list the gates' targets by name, or add a waiver with the reason",
+    dirty: tests_gate_and!("check: test $(shell ls checks)\ntest:\n\tpytest\n"),
+    near_miss: tests_gate_and!("check: test\ntest: $(shell ls src)\n\tpytest\n-include $(DEPS)\n"),
+};
+
+/// What the aggregate runs.
+#[derive(Default)]
+struct Reach {
+    targets: BTreeSet<String>,
+    steps: BTreeSet<String>,
+    /// Where it may run more.
+    doubts: Vec<Placed<String>>,
+}
+
+fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
+    let config = input.config;
+    if config.gates.is_empty() {
+        return Ok(());
+    }
+    let makefile = Makefile::load(input.tree);
+    let aggregate = makefile
+        .aggregate(config)
+        .filter(|name| makefile.target(name).is_some());
+    let reach = aggregate.map(|name| Reach::of(name, &makefile, config));
+    let mut doubts = aggregate
+        .map(|name| unregistered(name, &makefile, config, findings))
+        .unwrap_or_default();
+    // What is not found may be in a gap, and is then a doubt rather than an error.
+    let mut gaps_matter = false;
+    let mut unless_in_a_gap = |finding: Finding| {
+        gaps_matter = true;
+        makefile.gaps.is_empty().then_some(finding)
+    };
+    if let (Some(name), None) = (&config.make.aggregate, aggregate) {
+        let finding = GATE_TARGET_MISSING.at(
+            config.place(name),
+            name.as_str(),
+            format!("the aggregate `{name}` is not in the Makefile"),
+        );
+        findings.extend(unless_in_a_gap(finding.help("correct `[make] aggregate`")));
+    }
+    for gate in config.live_gates() {
+        findings.extend(
+            incomplete(gate, config)
+                .into_iter()
+                .chain(ignores_errors(gate, &makefile, config)),
+        );
+        let Some(target) = &gate.target else { continue };
+        let finding = |rule: &Rule, fault: &str| {
+            rule.at(
+                config.place(target),
+                gate.id.as_str(),
+                format!("the target `{target}` of gate `{}` {fault}", gate.id),
+            )
+        };
+        if makefile.target(target).is_none() {
+            findings.extend(unless_in_a_gap(finding(
+                &GATE_TARGET_MISSING,
+                "is not in the Makefile",
+            )));
+            continue;
+        }
+        if !makefile.lists(".PHONY", target) {
+            findings.push(finding(&GATE_NOT_PHONY, "is not `.PHONY`"));
+        }
+        match reach.as_ref().filter(|reach| {
+            !reach.targets.contains(target.as_str()) && !reach.steps.contains(gate.id.as_str())
+        }) {
+            Some(reach) if reach.doubts.is_empty() => {
+                let fault = format!(
+                    "is never reached by `make {}`",
+                    aggregate.unwrap_or_default()
+                );
+                findings.extend(unless_in_a_gap(finding(&GATE_NOT_WIRED, &fault)));
+            }
+            Some(reach) => doubts.extend(reach.doubts.iter().cloned()),
+            None => {}
+        }
+    }
+    doubts.sort_by(|a, b| a.place.cmp(&b.place));
+    doubts.dedup_by(|a, b| a.place == b.place);
+    for Placed { value, place } in doubts {
+        let text = value.replace(UNKNOWN, "…");
+        findings.push(MAKEFILE_OPAQUE.at(
+            place,
+            &text,
+            format!("only make could tell which gates `{text}` runs here"),
+        ));
+    }
+    let gaps = makefile
+        .gaps
+        .iter()
+        .filter(|gap| gaps_matter || !gap.is_routine);
+    findings.extend(gaps.map(|gap| MAKEFILE_OPAQUE.reporting(&gap.subject, gap.cause.clone())));
+    Ok(())
+}
+
+/// Reports the aggregate's unknown steps, and returns its prerequisites that could not be listed.
+fn unregistered(
+    aggregate: &str,
+    makefile: &Makefile,
+    config: &Config,
+    findings: &mut Vec<Finding>,
+) -> Vec<Placed<String>> {
+    let targets = config
+        .live_gates()
+        .map(|gate| &gate.target)
+        .chain(config.jobs.iter().map(|job| &job.target));
+    let known: BTreeSet<&String> = targets
+        .flatten()
+        .map(|target| &target.value)
+        .chain(&config.make.not_gates)
+        .collect();
+    let is_known = |name: &str| known.contains(&name.to_owned());
+    let (steps, unresolved) = makefile.steps_of(aggregate, is_known);
+    for step in steps.into_iter().filter(|step| !is_known(step)) {
+        let message =
+            format!("`make {aggregate}` runs `{step}`, which is the target of no live gate or job");
+        findings.push(GATE_UNREGISTERED.at(step.place, step.value, message));
+    }
+    unresolved
+}
+
+fn incomplete(gate: &Gate, config: &Config) -> Option<Finding> {
+    let is_said = |text: Option<&String>| text.is_some_and(|text| !text.trim().is_empty());
+    let keys = [
+        ("`checks`", is_said(gate.checks.as_ref())),
+        ("`review_by`", gate.review_by.is_some()),
+        ("`retire_if`", is_said(gate.retire_if.as_ref())),
+        (
+            "`run` or `target`",
+            is_said(gate.run.as_deref()) || is_said(gate.target.as_deref()),
+        ),
+    ];
+    let missing: Vec<&str> = keys
+        .into_iter()
+        .filter(|(_, is_there)| !is_there)
+        .map(|(key, _)| key)
+        .collect();
+    (!missing.is_empty()).then(|| {
+        GATE_INCOMPLETE.at(
+            config.place(&gate.id),
+            gate.id.as_str(),
+            format!("gate `{}` lacks {}", gate.id, missing.join(", ")),
+        )
+    })
+}
+
+fn ignores_errors(gate: &Gate, makefile: &Makefile, config: &Config) -> Option<Finding> {
+    let in_run = gate
+        .run
+        .as_ref()
+        .and_then(|run| Some((config.place(run), shell::hides_failure(run, false)?)));
+    let in_recipe = || {
+        let name = gate.target.as_ref()?;
+        let recipe = makefile.target(name)?.recipe;
+        let last = recipe
+            .into_iter()
+            .rfind(|line| !shell::is_bystander(command_of(line)))?;
+        let has_dash = last[..last.len() - command_of(&last).len()].contains('-')
+            || makefile.ignores_errors_of(name);
+        let cause = has_dash
+            .then_some("make is told to ignore its errors")
+            .or_else(|| shell::hides_failure(command_of(&last), makefile.has_pipefail))?;
+        Some((last.place, cause))
+    };
+    let (place, cause) = in_run
+        .or_else(in_recipe)
+        .filter(|_| gate.expect.is_none())?;
+    Some(GATE_IGNORES_ERRORS.at(
+        place,
+        gate.id.as_str(),
+        format!("gate `{}` cannot fail as written: {cause}", gate.id),
+    ))
+}
+
+/// A recipe line without the marks that are make's.
+fn command_of(line: &str) -> &str {
+    line.trim_start_matches(['@', '-', '+', ' ', '\t'])
+}
+
+impl Reach {
+    fn of(aggregate: &str, makefile: &Makefile, config: &Config) -> Self {
+        let mut reach = Self::default();
+        let mut pending = vec![aggregate.to_owned()];
+        while let Some(name) = pending.pop() {
+            // A pattern rule can name ever longer prerequisites.
+            let is_new = name.len() < 200
+                && reach.targets.len() < 100_000
+                && reach.targets.insert(name.clone());
+            let Some(target) = is_new.then(|| makefile.target(&name)).flatten() else {
+                continue;
+            };
+            pending.extend(target.prerequisites.into_iter().map(|each| each.value));
+            reach.doubts.extend(target.unresolved);
+            for line in target.recipe {
+                for call in shell::calls(command_of(&line)) {
+                    let names = match call {
+                        Call::Make(name) => {
+                            pending.push(name.clone());
+                            vec![name]
+                        }
+                        Call::Run { steps, with_needs } => {
+                            reach.add_steps(&steps, with_needs, config);
+                            steps
+                        }
+                    };
+                    reach.doubts.extend(
+                        names
+                            .iter()
+                            .any(|name| name.contains(UNKNOWN) || name.contains('$'))
+                            .then(|| line.clone()),
+                    );
+                }
+            }
+        }
+        reach
+    }
+
+    fn add_steps(&mut self, named: &[String], with_needs: bool, config: &Config) {
+        let mut pending = named.to_vec();
+        pending.extend(
+            config
+                .live_gates()
+                .filter(|_| named.is_empty())
+                .map(|gate| gate.id.to_string()),
+        );
+        while let Some(id) = pending.pop() {
+            if self.steps.insert(id.clone()) && with_needs {
+                let needs = config
+                    .needs()
+                    .filter(|(step, _)| ***step == id)
+                    .flat_map(|(_, needs)| needs);
+                pending.extend(needs.map(ToString::to_string));
+            }
+        }
+    }
+}
+
+/// Gates `a` and `b` (which needs `a`), with `makefile` after their own two rules.
+fn drift(makefile: &str) -> Result<Vec<String>> {
+    let gates = "//- gates.toml\nmake.not_gates = ['build']\ngate = [{ id = 'a', target = 'a' }, { id = 'b', target = 'b', needs = ['a'] }]\n";
+    let mut drift = found(
+        "",
+        &format!("{gates}//- Makefile\n.PHONY: a b\na b c build:\n\ttox\n{makefile}"),
+    )?;
+    drift.retain(|finding| !finding.starts_with("gate-incomplete"));
+    Ok(drift)
+}
+
+static ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "makefile-is-read-as-make-reads-it",
+        detects: "a gate lost in a variable, an include, a pattern or an order-only prerequisite",
+        check: || {
+            let makefile = "G = $(H)\nH := a.x # c\nH ?= x\nH += build\ninclude more.mk\ncheck: ${G:.x=} | run-c\nrun-%: b\n\ttox\n//- more.mk\nall: c\n";
+            same(drift(makefile)?, ["gate-unregistered run-c"])?;
+            same(
+                drift("all: a $(LATE)\nLATE = b\n")?,
+                ["makefile-opaque $(LATE)"],
+            )
+        },
+    },
+    Assertion {
+        name: "runner-reaches-only-what-it-runs",
+        detects: "`run --list`, `run --no-deps` or another folder's make taken for running a gate",
+        check: || {
+            same(drift("check:\n\tcargo xtask run -j 2 2>&1\n")?.len(), 0)?;
+            same(
+                drift("check:\n\tcd . && $$INNERLOOP --color never run b -- a\n")?.len(),
+                0,
+            )?;
+            same(
+                drift(
+                    "check:\n\tinnerloop run --no-deps b\n\tinnerloop run --list; innerloop prove; make -C x a\n",
+                )?,
+                ["gate-not-wired a"],
+            )
+        },
+    },
+    Assertion {
+        name: "unknown-is-a-warning-and-never-a-pass",
+        detects: "a conditional, an `eval` or an endless variable resolved by guessing",
+        check: || {
+            same(
+                drift("G = a\nifdef CI\nG = b\nendif\ncheck: $(G)\n")?,
+                ["makefile-opaque $(G)"],
+            )?;
+            same(
+                drift("check: a\n$(eval check: b)\n$(info hello)\n")?,
+                ["makefile-opaque $(eval check: b)"],
+            )?;
+            same(
+                drift("X = $(X)$(X)\ncheck: a\n\t$(MAKE) $(X:a=b)\n")?.len(),
+                1,
+            )?;
+            same(
+                drift("check: a\n-include local.mk\n")?,
+                ["gate-not-wired b"],
+            )
+        },
+    },
+    Assertion {
+        name: "hidden-failure-is-told-from-a-real-one",
+        detects: "`|| true` or a pipeline let through, or a quoted bar or `|| exit 1` flagged",
+        check: || {
+            let hidden = [
+                "t || true",
+                "t | tee log",
+                "t; exit 0",
+                "t\necho ok # a",
+                "t || \\\n :",
+            ];
+            let real = [
+                "t || exit 1",
+                "t '|' \"\\\"|\" $(a | b)",
+                "set -o pipefail; t | tee",
+                "set -eu; t; echo",
+                "t && echo ok",
+                "t # | a",
+            ];
+            same(
+                hidden.map(|script| shell::hides_failure(script, false).is_some()),
+                [true; 5],
+            )?;
+            same(
+                real.map(|script| shell::hides_failure(script, false).is_some()),
+                [false; 6],
+            )?;
+            let gates = "//- gates.toml\ngate = [{ id = 'a', run = 't | tee', expect = 'ok' }, { id = 'b', run = 't | tee' }]";
+            same(found("gate-ig", gates)?, ["gate-ignores-errors b"])?;
+            same(drift(".IGNORE: b\n")?, ["gate-ignores-errors b"])
+        },
+    },
+];

@@ -1,0 +1,145 @@
+//! A Makefile as far as it can be known without running make, which would run `$(shell …)`.
+
+mod read;
+pub(crate) mod shell;
+mod variables;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use innerloop_core::{Config, Error, Place, Tree};
+
+pub(crate) use variables::UNKNOWN;
+
+use crate::plans::Placed;
+
+/// In the order that make tries them.
+const NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+
+/// The targets of the root's Makefile and of what it includes. No Makefile has none.
+#[derive(Debug, Default)]
+pub struct Makefile {
+    targets: BTreeMap<String, Target>,
+    /// Whatever could declare more rules, and could not be read.
+    pub(crate) gaps: Vec<Gap>,
+    /// Whether recipes run under `pipefail`.
+    pub(crate) has_pipefail: bool,
+}
+
+/// Every rule for one name, merged.
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    /// Order-only ones too.
+    pub prerequisites: Vec<Placed<String>>,
+    /// Its commands, with known variables expanded.
+    pub recipe: Vec<Placed<String>>,
+    /// Prerequisites that only make could list.
+    pub(crate) unresolved: Vec<Placed<String>>,
+}
+
+/// Text that could declare rules, and that only make could read.
+#[derive(Debug)]
+pub(crate) struct Gap {
+    pub(crate) subject: String,
+    pub(crate) cause: Error,
+    /// Such as `-include $(DEPS)`, which is worth a warning only when a target is not found.
+    pub(crate) is_routine: bool,
+}
+
+impl Makefile {
+    /// Never fails: what cannot be read is a gap.
+    pub fn load(tree: &dyn Tree) -> Self {
+        NAMES
+            .iter()
+            .find(|name| tree.exists(name))
+            .map(|name| read::read(tree, name))
+            .unwrap_or_default()
+    }
+
+    /// The rules for a name, those of a pattern such as `test-%` included.
+    pub fn target(&self, name: &str) -> Option<Target> {
+        let own = self.targets.get(name).cloned();
+        if own.as_ref().is_some_and(|own| !own.recipe.is_empty()) {
+            return own;
+        }
+        // A bare `%` would make every misspelt name exist.
+        let patterns = self
+            .targets
+            .iter()
+            .filter(|(pattern, rule)| *pattern != "%" && !rule.recipe.is_empty());
+        let matching = patterns
+            .filter_map(|(pattern, rule)| Some((variables::stem(pattern, name)?, rule)))
+            .next();
+        let Some((stem, rule)) = matching else {
+            return own;
+        };
+        let mut target = Target {
+            recipe: rule.recipe.clone(),
+            ..own.unwrap_or_default()
+        };
+        let filled = rule.prerequisites.iter().map(|each| Placed {
+            value: each.replace('%', stem),
+            place: each.place.clone(),
+        });
+        target.prerequisites.extend(filled);
+        Some(target)
+    }
+
+    /// The target that CI runs: `[make] aggregate`, else `check`, else `all`.
+    pub fn aggregate<'a>(&self, config: &'a Config) -> Option<&'a str> {
+        let given = config.make.aggregate.as_ref().map(|name| name.as_str());
+        given.or_else(|| {
+            ["check", "all"]
+                .into_iter()
+                .find(|name| self.targets.contains_key(*name))
+        })
+    }
+
+    /// The prerequisites of `aggregate`, looking through each group (one with no recipe) that is not
+    /// `is_known`. Also the prerequisites met on the way that only make could list.
+    pub fn steps_of(
+        &self,
+        aggregate: &str,
+        is_known: impl Fn(&str) -> bool,
+    ) -> (Vec<Placed<String>>, Vec<Placed<String>>) {
+        let (mut steps, mut unresolved) = (Vec::new(), Vec::new());
+        let mut seen = BTreeSet::from([aggregate.to_owned()]);
+        let mut groups = Vec::from_iter(self.target(aggregate));
+        while let Some(group) = groups.pop() {
+            unresolved.extend(group.unresolved);
+            for name in group
+                .prerequisites
+                .into_iter()
+                .filter(|name| seen.insert(name.to_string()))
+            {
+                match self.target(&name).unwrap_or_default() {
+                    group if group.recipe.is_empty() && !is_known(&name) => groups.push(group),
+                    _ => steps.push(name),
+                }
+            }
+        }
+        (steps, unresolved)
+    }
+
+    /// Whether a special target such as `.PHONY` lists a name, or might.
+    pub(crate) fn lists(&self, special: &str, name: &str) -> bool {
+        self.targets.get(special).is_some_and(|list| {
+            !list.unresolved.is_empty() || list.prerequisites.iter().any(|each| **each == name)
+        })
+    }
+
+    /// Where `.IGNORE` makes a target's errors pass.
+    pub(crate) fn ignores_errors_of(&self, name: &str) -> bool {
+        self.targets
+            .get(".IGNORE")
+            .is_some_and(|list| list.prerequisites.is_empty())
+            || self.lists(".IGNORE", name)
+    }
+
+    fn add_gap(&mut self, subject: &str, place: Place, cause: &str, is_routine: bool) {
+        self.gaps.push(Gap {
+            subject: subject.to_owned(),
+            cause: Error::at(place, cause),
+            is_routine,
+        });
+    }
+}

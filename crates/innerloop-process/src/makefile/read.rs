@@ -1,0 +1,250 @@
+//! Reading a Makefile and its includes, in order, into targets.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use innerloop_core::{Globs, Place, Source, Tree, paths};
+use makefile_lossless::{Include, MakefileItem, MakefileVariant, Rule, VariableDefinition};
+
+use super::variables::{UNKNOWN, Variables};
+use super::{Gap, Makefile};
+use crate::plans::Placed;
+
+/// The parser recurses on brackets and conditionals, and a stack overflow cannot be caught.
+const MOST_NESTING: usize = 64;
+const MOST_FILES: usize = 200;
+
+/// Functions that stand alone on a line to print or to run something, and declare no rule.
+const QUIET_FUNCTIONS: [&str; 4] = ["info", "warning", "error", "shell"];
+
+pub(super) fn read(tree: &dyn Tree, name: &str) -> Makefile {
+    let mut reader = Reader {
+        tree,
+        makefile: Makefile::default(),
+        variables: Variables::new(),
+        files: BTreeSet::new(),
+    };
+    reader.read_file(name, false);
+    let Reader {
+        mut makefile,
+        variables,
+        ..
+    } = reader;
+    // Recipes see each variable's last value, where prerequisites saw its value so far.
+    for (name, target) in &mut makefile.targets {
+        for line in &mut target.recipe {
+            line.value = variables.expand(&line.replace("\\\n", " ").replace("$@", name));
+        }
+    }
+    makefile.has_pipefail = variables
+        .expand("$(SHELL) $(.SHELLFLAGS)")
+        .contains("pipefail");
+    makefile
+}
+
+struct Reader<'a> {
+    tree: &'a dyn Tree,
+    makefile: Makefile,
+    variables: Variables,
+    files: BTreeSet<String>,
+}
+
+impl Reader<'_> {
+    fn read_file(&mut self, path: &str, is_conditional: bool) {
+        if !self.files.insert(path.to_owned()) {
+            return;
+        }
+        let source = match self.tree.required_source(path) {
+            Ok(source) => Source::new(path, source.text.replace("\r\n", "\n")),
+            Err(cause) => {
+                return self.makefile.gaps.push(Gap {
+                    subject: path.to_owned(),
+                    cause,
+                    is_routine: false,
+                });
+            }
+        };
+        if self.files.len() > MOST_FILES || nesting(&source.text) > MOST_NESTING {
+            return self.makefile.add_gap(
+                path,
+                Place::file(path),
+                "the Makefile is nested too deeply to read",
+                false,
+            );
+        }
+        let (parsed, errors) = makefile_lossless::Makefile::from_str_relaxed(&source.text);
+        if let Some(error) = errors.first() {
+            self.makefile.add_gap(
+                path,
+                Place::line(path, error.line),
+                &format!("this line cannot be parsed: {}", error.message),
+                false,
+            );
+        }
+        parsed
+            .items()
+            .for_each(|item| self.read_item(&source, item, is_conditional));
+    }
+
+    fn read_item(&mut self, source: &Source, item: MakefileItem, is_conditional: bool) {
+        let span: Range<usize> = item.text_range().into();
+        let place = Place::line(&source.path, source.line_of(span.start));
+        match item {
+            MakefileItem::Variable(variable) => self.read_variable(&variable, is_conditional),
+            MakefileItem::Rule(rule) if rule.scoped_assignment().is_none() => {
+                self.read_rule(source, &rule, place, is_conditional)
+            }
+            MakefileItem::Include(include) => self.read_include(&include, &place, is_conditional),
+            MakefileItem::Conditional(conditional) => {
+                conditional
+                    .if_items()
+                    .chain(conditional.else_items())
+                    .for_each(|item| self.read_item(source, item, true));
+            }
+            MakefileItem::ExpressionStatement(_) => {
+                let text = source.slice(span).trim();
+                if !QUIET_FUNCTIONS
+                    .iter()
+                    .any(|name| text.get(2..).is_some_and(|call| call.starts_with(name)))
+                {
+                    self.makefile.add_gap(
+                        text,
+                        place,
+                        "this line may declare rules that only make could list",
+                        !text.contains("eval"),
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn read_variable(&mut self, variable: &VariableDefinition, is_conditional: bool) {
+        if let (Some(name), Some(operator)) = (variable.name(), variable.assignment_operator()) {
+            let text = variable
+                .value_for(MakefileVariant::GNUMake)
+                .unwrap_or_default();
+            self.variables
+                .assign(&name, &operator, text.trim(), is_conditional);
+        }
+    }
+
+    fn read_rule(&mut self, source: &Source, rule: &Rule, place: Place, is_conditional: bool) {
+        let (mut prerequisites, mut unresolved) = (Vec::new(), Vec::new());
+        let spans = rule
+            .prerequisite_ranges()
+            .chain(rule.order_only_prerequisite_ranges());
+        for (written, span) in rule
+            .prerequisites()
+            .chain(rule.order_only_prerequisites())
+            .zip(spans)
+        {
+            let place = source.place(span.into());
+            let (words, is_whole) = self.words(&written);
+            prerequisites.extend(words.into_iter().map(|value| Placed {
+                value,
+                place: place.clone(),
+            }));
+            unresolved.extend((!is_whole || is_conditional).then_some(Placed {
+                value: written,
+                place,
+            }));
+        }
+        let line = |node: makefile_lossless::Recipe| Placed {
+            value: node.text(),
+            place: Place::line(&source.path, node.line() + 1),
+        };
+        let mut recipe: Vec<_> = rule.recipe_nodes().map(line).collect();
+        recipe.retain(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+        let written = rule.targets().collect::<Vec<_>>().join(" ");
+        let (names, is_whole) = self.words(&written);
+        if !is_whole {
+            self.makefile.add_gap(
+                &written,
+                place,
+                "only make could list the targets of this rule",
+                true,
+            );
+        }
+        for name in names {
+            let target = self.makefile.targets.entry(name.clone()).or_default();
+            let pattern = rule.static_pattern();
+            let stem = pattern
+                .as_ref()
+                .and_then(|pattern| super::variables::stem(pattern, &name))
+                .unwrap_or("%");
+            target
+                .prerequisites
+                .extend(prerequisites.iter().map(|each| Placed {
+                    value: each.replace('%', stem),
+                    place: each.place.clone(),
+                }));
+            target.unresolved.extend(unresolved.iter().cloned());
+            target.recipe.extend(recipe.iter().cloned());
+        }
+    }
+
+    fn read_include(&mut self, include: &Include, place: &Place, is_conditional: bool) {
+        let written = include.path().unwrap_or_default();
+        let (patterns, mut is_whole) = self.words(&written);
+        for pattern in patterns.iter().map(|pattern| paths::normalized(pattern)) {
+            let mut files = vec![pattern.clone()];
+            if pattern.contains(['*', '?']) {
+                files = Globs::new([&pattern])
+                    .ok()
+                    .and_then(|globs| self.tree.files_matching(&globs).ok())
+                    .unwrap_or_default();
+            }
+            for file in files {
+                match self.tree.exists(&file) {
+                    true => self.read_file(&file, is_conditional),
+                    false => is_whole &= include.is_optional(),
+                }
+            }
+        }
+        if !is_whole {
+            let cause = format!("only make could find or build the included `{written}`");
+            self.makefile
+                .add_gap(&written, place.clone(), &cause, include.is_optional());
+        }
+    }
+
+    /// The known words of an expansion, and whether those are all of them.
+    fn words(&self, text: &str) -> (Vec<String>, bool) {
+        let expanded = self.variables.expand(text);
+        let known = expanded
+            .split_whitespace()
+            .filter(|word| !word.contains(UNKNOWN) && *word != "\\");
+        (
+            known
+                .map(|word| word.trim_start_matches("./").to_owned())
+                .collect(),
+            !expanded.contains(UNKNOWN),
+        )
+    }
+}
+
+/// The deepest that brackets and conditionals nest.
+fn nesting(text: &str) -> usize {
+    let (mut conditionals, mut brackets, mut deepest) = (0_usize, 0_usize, 0);
+    for line in text.lines().map(str::trim) {
+        let first = line.split([' ', '\t', '(']).next().unwrap_or_default();
+        conditionals += usize::from(
+            matches!(first, "ifeq" | "ifneq" | "ifdef" | "ifndef")
+                || first.starts_with(".if")
+                || first == ".for",
+        );
+        conditionals = conditionals.saturating_sub(usize::from(
+            first.trim_start_matches('.').starts_with("end"),
+        ));
+        for c in line.chars() {
+            brackets = (brackets + usize::from("({".contains(c)))
+                .saturating_sub(usize::from(")}".contains(c)));
+            deepest = deepest.max(conditionals + brackets);
+        }
+        if !line.ends_with('\\') {
+            brackets = 0;
+        }
+    }
+    deepest
+}

@@ -1,0 +1,190 @@
+//! Just enough of the shell's grammar to tell what a command line calls, and whether it can fail.
+
+/// Commands whose own success says nothing about a check.
+const BYSTANDERS: [&str; 7] = [":", "true", "echo", "printf", "rm", "mkdir", "touch"];
+
+/// Flags of `make` and of `innerloop run` whose value is the next word.
+const FLAGS_WITH_VALUES: [&str; 6] = ["-j", "--jobs", "-C", "--format", "--color", "--now"];
+
+/// One command of a script.
+#[derive(Debug, Default)]
+struct Simple {
+    /// What joins it to the one before: `&&`, `||`, `|`, or `;` (also for a new line).
+    operator: &'static str,
+    words: Vec<String>,
+}
+
+/// Something that a recipe starts.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Call {
+    /// A target of this Makefile.
+    Make(String),
+    /// `innerloop run` of these steps. None means every gate.
+    Run {
+        steps: Vec<String>,
+        with_needs: bool,
+    },
+}
+
+/// The make targets and the gates that a script runs.
+pub(crate) fn calls(script: &str) -> Vec<Call> {
+    let mut calls = Vec::new();
+    for command in parse(script)
+        .iter()
+        .filter(|command| !command.is_bystander())
+    {
+        let words: Vec<&str> = command
+            .words
+            .iter()
+            .map(String::as_str)
+            .take_while(|word| !word.contains('>'))
+            .collect();
+        let after = |is_program: &dyn Fn(&str) -> bool| {
+            words
+                .iter()
+                .position(|word| is_program(word.rsplit('/').next().unwrap_or_default()))
+                .map(|at| &words[at + 1..])
+        };
+        if let Some(arguments) = after(&|name| matches!(name, "make" | "gmake")) {
+            let is_elsewhere = |flag: &&str| {
+                ["-C", "-f", "--directory", "--file"]
+                    .iter()
+                    .any(|start| flag.starts_with(start))
+            };
+            if !arguments
+                .iter()
+                .any(|flag| is_elsewhere(flag) || matches!(*flag, "-n" | "--dry-run"))
+            {
+                calls.extend(operands(arguments).into_iter().map(Call::Make));
+            }
+        } else if let Some(arguments) =
+            after(&|name| matches!(name, "innerloop" | "xtask" | "$INNERLOOP" | "${INNERLOOP}"))
+        {
+            // In `cargo run -p xtask -- run`, the first `--` is cargo's.
+            let arguments = arguments.strip_prefix(&["--"]).unwrap_or(arguments);
+            let runs_nothing = arguments
+                .iter()
+                .any(|flag| matches!(*flag, "--list" | "--dry-run" | "--self-test" | "--help"));
+            match operands(arguments).split_first() {
+                Some((name, steps)) if name == "run" && !runs_nothing => {
+                    calls.push(Call::Run {
+                        steps: steps.to_vec(),
+                        with_needs: !arguments.contains(&"--no-deps"),
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+    calls
+}
+
+/// Whether a script only prints or tidies.
+pub(crate) fn is_bystander(script: &str) -> bool {
+    parse(script).iter().all(Simple::is_bystander)
+}
+
+/// How a script hides the failure of its last real command, if it does.
+pub(crate) fn hides_failure(script: &str, has_pipefail: bool) -> Option<&'static str> {
+    let commands = parse(script);
+    let stops_on_error = commands.iter().any(|command| {
+        matches!(&command.words[..], [set, flags, ..] if set == "set" && flags.starts_with('-') && flags.contains('e'))
+    });
+    let last = commands.last()?;
+    match last.operator {
+        "|" if !has_pipefail && !script.contains("pipefail") => {
+            Some("a pipeline has only the exit code of its last command")
+        }
+        "||" if last.is_bystander() => Some("what follows `||` always succeeds"),
+        ";" if last.is_bystander() && !stops_on_error && !script.contains("exit 1") => {
+            Some("its last command always succeeds")
+        }
+        _ => None,
+    }
+}
+
+impl Simple {
+    fn is_bystander(&self) -> bool {
+        self.words == ["exit", "0"]
+            || self
+                .words
+                .first()
+                .is_some_and(|name| BYSTANDERS.contains(&name.as_str()))
+    }
+}
+
+/// The arguments before `--` that are neither flags, their values nor assignments.
+fn operands(arguments: &[&str]) -> Vec<String> {
+    let previous = std::iter::once(&"").chain(arguments);
+    let pairs = arguments
+        .iter()
+        .zip(previous)
+        .take_while(|(word, _)| **word != "--");
+    // The number after make's `-j` is optional.
+    let is_value = |word: &str, flag: &str| {
+        FLAGS_WITH_VALUES.contains(&flag)
+            && (flag != "-j" || !word.starts_with(char::is_alphabetic))
+    };
+    let operands = pairs.filter(|(word, flag)| {
+        !word.starts_with('-') && !word.contains('=') && !is_value(word, flag)
+    });
+    operands.map(|(word, _)| (*word).to_owned()).collect()
+}
+
+fn parse(script: &str) -> Vec<Simple> {
+    let mut commands = Vec::new();
+    let mut command = Simple::default();
+    let (mut word, mut quote, mut brackets) = (String::new(), None, 0_usize);
+    let mut rest = script.chars().chain(['\n']).peekable();
+    while let Some(c) = rest.next() {
+        let operator = match (quote, c) {
+            (Some(open), _) if c == open => {
+                quote = None;
+                continue;
+            }
+            (None, '"' | '\'' | '`') => {
+                quote = Some(c);
+                continue;
+            }
+            (None | Some('"'), '\\') => {
+                word.extend(rest.next().filter(|escaped| *escaped != '\n'));
+                continue;
+            }
+            (None, '#') if word.is_empty() => {
+                rest.find(|c| *c == '\n');
+                ";"
+            }
+            (None, ' ' | '\t') if brackets == 0 => "",
+            (None, ';' | '\n') if brackets == 0 => ";",
+            (None, '&') if brackets == 0 && rest.next_if_eq(&'&').is_some() => "&&",
+            (None, '|') if brackets == 0 => {
+                if rest.next_if_eq(&'|').is_some() {
+                    "||"
+                } else {
+                    "|"
+                }
+            }
+            _ => {
+                if quote.is_none() {
+                    brackets =
+                        (brackets + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
+                }
+                word.push(c);
+                continue;
+            }
+        };
+        command
+            .words
+            .extend((!word.is_empty()).then(|| std::mem::take(&mut word)));
+        if !operator.is_empty() && !command.words.is_empty() {
+            commands.push(std::mem::replace(
+                &mut command,
+                Simple {
+                    operator,
+                    words: Vec::new(),
+                },
+            ));
+        }
+    }
+    commands
+}

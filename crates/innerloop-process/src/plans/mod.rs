@@ -1,0 +1,277 @@
+//! Workplans and their tasks, read from the workplans folder or from Backlog.md's files.
+
+pub(crate) mod backlog;
+mod fields;
+pub(crate) mod rules;
+mod workplan;
+
+use std::fmt;
+
+use chrono::NaiveDate;
+use innerloop_core::config::process::PlanSource;
+use innerloop_core::ids::{self, KnownIds};
+use innerloop_core::markdown::Document;
+use innerloop_core::{Config, Finding, Place, Result, Tree, paths};
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub use workplan::task_blocks;
+
+/// Below this many files, starting threads costs more than it saves.
+const PARALLEL_FROM: usize = 64;
+
+/// Every workplan that could be read, and what was wrong with the others.
+#[derive(Debug, Default)]
+pub struct Plans {
+    /// In order of id.
+    pub workplans: Vec<Workplan>,
+    /// Every id that could be made out, also in files with problems.
+    pub ids: KnownIds,
+    /// Why a file, or a task in it, could not be read.
+    pub problems: Vec<Finding>,
+    /// How many files were read, or tried.
+    pub files: usize,
+    /// How many of those gave neither a workplan nor a task.
+    pub unread: usize,
+    /// Whether they are Backlog.md's, which lack tiers, `ships` and evidence.
+    pub is_backlog: bool,
+    /// The workplans folder's own files, for the rules about any document.
+    pub(crate) documents: Vec<Document>,
+}
+
+/// One pass through the loop.
+#[derive(Clone, Debug)]
+pub struct Workplan {
+    /// As written.
+    pub id: Placed<String>,
+    /// As written.
+    pub title: String,
+    /// What the pass is for.
+    pub kind: Kind,
+    /// How far it is.
+    pub status: Placed<Status>,
+    /// How much process it needs.
+    pub tier: Option<Placed<Tier>>,
+    /// When work began.
+    pub started: Option<NaiveDate>,
+    /// Backlog.md's, since a plan with no subtasks is itself the thing to do next.
+    pub priority: Option<Priority>,
+    /// Workplans and tasks that must close first.
+    pub depends_on: Vec<Placed<String>>,
+    /// What a meta pass adds that can be run.
+    pub ships: Vec<String>,
+    /// Whether someone has allowed it over the meta budget.
+    pub is_authorized: bool,
+    /// Whether it repairs the budget's own instrument.
+    pub repairs_instrument: bool,
+    /// The share of it that is process work: 0 for product and 100 for meta.
+    pub meta_share_pct: u8,
+    /// In the order written.
+    pub tasks: Vec<Task>,
+    /// Whether every task could be read.
+    pub is_whole: bool,
+}
+
+/// One step of a workplan.
+#[derive(Clone, Debug)]
+pub struct Task {
+    /// As written.
+    pub id: Placed<String>,
+    /// The heading above it, without "Task:".
+    pub title: String,
+    /// How far it is.
+    pub status: Placed<TaskStatus>,
+    /// None ranks as medium.
+    pub priority: Option<Priority>,
+    /// Workplans and tasks that must close first.
+    pub depends_on: Vec<Placed<String>>,
+}
+
+/// A value, and where it was written.
+#[derive(Clone, Debug)]
+pub struct Placed<T> {
+    /// The value.
+    pub value: T,
+    /// Where it stands.
+    pub place: Place,
+}
+
+/// Declares an enum of fixed words, each with the spellings that people use. The first is ours.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal $(| $other:literal)*),+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+        pub enum $name {
+            $(#[doc = $word] #[serde(rename = $word)] $variant),+
+        }
+
+        impl Word for $name {
+            const WORDS: &[&str] = &[$($word),+];
+
+            fn read(text: &str) -> Option<Self> {
+                $(if [$word $(, $other)*].iter().any(|word| word.eq_ignore_ascii_case(text)) {
+                    return Some(Self::$variant);
+                })+
+                None
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(match self { $(Self::$variant => $word),+ })
+            }
+        }
+    };
+}
+
+/// One of a fixed set of words.
+pub trait Word: Sized {
+    /// The set, as we spell it.
+    const WORDS: &[&str];
+
+    /// Reads one in any letter case.
+    fn read(text: &str) -> Option<Self>;
+}
+
+words! { /** What a pass is for. */ Kind { Product = "product", Meta = "meta", Mixed = "mixed" } }
+words! { /** How much process a pass needs. */ Tier { S = "S", M = "M", L = "L" } }
+words! { /** The most urgent is least. */ Priority { High = "high", Medium = "medium", Low = "low" } }
+words! {
+    /// How far a workplan is.
+    Status { Ready = "ready", Active = "active", Done = "done", Cancel = "cancel" | "cancelled" | "canceled" }
+}
+words! {
+    /// How far a task is.
+    TaskStatus { Todo = "todo", Done = "done", Cancel = "cancel" | "cancelled" | "canceled" }
+}
+
+impl Plans {
+    /// Reads them all. A bad file is one of the `problems`, and never hides another.
+    pub fn load(tree: &dyn Tree, config: &Config) -> Result<Self> {
+        let is_backlog = match config.plans.source {
+            Some(source) => source == PlanSource::Backlog,
+            None => tree.exists(backlog::CONFIG) && !tree.exists(&config.paths.workplans),
+        };
+        let mut plans = if is_backlog {
+            backlog::load(tree, config)?
+        } else {
+            workplan::load(tree, config)?
+        };
+        plans.workplans.sort_by(|a, b| ids::compare(&a.id, &b.id));
+        Ok(plans)
+    }
+
+    /// The workplan with this id, as [`KnownIds`] spells it.
+    pub fn workplan(&self, id: &str) -> Option<&Workplan> {
+        let position = self
+            .workplans
+            .partition_point(|plan| ids::compare(&plan.id, id).is_lt());
+        self.workplans.get(position).filter(|plan| *plan.id == id)
+    }
+
+    /// Every task, with its workplan.
+    pub fn tasks(&self) -> impl Iterator<Item = (&Workplan, &Task)> {
+        self.workplans
+            .iter()
+            .flat_map(|plan| plan.tasks.iter().map(move |task| (plan, task)))
+    }
+
+    /// What was examined, under the names that JSON uses. An unreadable workplan is still one.
+    pub fn examined(&self) -> Vec<(&'static str, usize)> {
+        vec![
+            ("workplans", self.workplans.len() + self.unread),
+            ("tasks", self.tasks().count()),
+        ]
+    }
+}
+
+impl Workplan {
+    /// Its file.
+    pub fn path(&self) -> &str {
+        &self.id.place.path
+    }
+
+    /// Whether it is active or done.
+    pub fn has_started(&self) -> bool {
+        matches!(*self.status, Status::Active | Status::Done)
+    }
+
+    /// Whether it is ready or active.
+    pub fn is_open(&self) -> bool {
+        matches!(*self.status, Status::Ready | Status::Active)
+    }
+
+    /// Whether it declares tier M or L, and so decides before it codes.
+    pub fn needs_decision(&self) -> bool {
+        self.tier.as_ref().is_some_and(|tier| **tier >= Tier::M)
+    }
+
+    /// How many of its tasks have this status.
+    pub fn count(&self, status: TaskStatus) -> usize {
+        self.tasks
+            .iter()
+            .filter(|task| *task.status == status)
+            .count()
+    }
+
+    /// Its file name after the id.
+    pub fn slug(&self) -> &str {
+        paths::file_stem(self.path())
+            .get(self.id.len()..)
+            .unwrap_or_default()
+            .trim_start_matches(['-', '_', ' '])
+    }
+}
+
+impl Task {
+    /// Done and cancelled are both closed.
+    pub fn is_closed(&self) -> bool {
+        *self.status != TaskStatus::Todo
+    }
+}
+
+impl<T> std::ops::Deref for Placed<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Placed<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
+/// The Markdown files in a folder, less the excluded ones and editors' hidden files.
+pub(crate) fn markdown_files(
+    tree: &dyn Tree,
+    config: &Config,
+    folder: &str,
+) -> Result<Vec<String>> {
+    let mut files = tree.files_under(folder)?;
+    files.retain(|path| {
+        paths::is_markdown(path)
+            && !paths::file_name(path).starts_with('.')
+            && !config.lint.exclude.matches(path)
+    });
+    Ok(files)
+}
+
+/// A folder's introduction, which is not one of the things that the folder holds.
+pub(crate) fn is_readme(path: &str) -> bool {
+    paths::file_stem(path).eq_ignore_ascii_case("readme")
+}
+
+/// Maps over files in order, on every core when there are many.
+pub(crate) fn each_file<T: Send>(
+    files: &[String],
+    read: impl Fn(&String) -> T + Sync + Send,
+) -> Vec<T> {
+    if files.len() < PARALLEL_FROM {
+        files.iter().map(read).collect()
+    } else {
+        files.par_iter().map(read).collect()
+    }
+}

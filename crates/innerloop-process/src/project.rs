@@ -1,0 +1,230 @@
+//! The workplans, and the surveys, ADRs, specs and evidence that belong to them.
+
+use std::collections::{BTreeSet, HashMap};
+
+use innerloop_core::config::process::Folder;
+use innerloop_core::ids::KnownIds;
+use innerloop_core::markdown::Document;
+use innerloop_core::yaml::{self, Node};
+use innerloop_core::{Config, Finding, Result, Tree, paths};
+
+use crate::plans::rules::{FRONTMATTER_INVALID, unreadable};
+use crate::plans::{Plans, each_file, is_readme, markdown_files};
+
+/// Everything in the `[paths]` folders.
+#[derive(Debug)]
+pub struct Project {
+    /// The workplans.
+    pub plans: Plans,
+    /// The other documents that could be read, in order of path.
+    pub artifacts: Vec<Artifact>,
+    /// What is wrong with those documents as files.
+    pub problems: Vec<Finding>,
+    /// How many files were read or tried, workplans included.
+    pub files: usize,
+    /// Positions in `artifacts`, by workplan.
+    owned: HashMap<String, Vec<usize>>,
+}
+
+/// A document that a pass leaves behind.
+#[derive(Debug)]
+pub struct Artifact {
+    /// What it is, by its folder.
+    pub role: Role,
+    /// Its content.
+    pub document: Document,
+    /// The workplans that it belongs to.
+    pub workplans: BTreeSet<String>,
+}
+
+/// The kinds of [`Artifact`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// In `[paths] research`.
+    Survey,
+    /// In `[paths] decisions`.
+    Adr,
+    /// In `[paths] specs`.
+    Spec,
+    /// In `[paths] evidence`.
+    Evidence,
+    /// In `[paths] history`.
+    History,
+    /// A folder's README.
+    Readme,
+}
+
+impl Project {
+    /// Reads it all. A bad file is one of the `problems`, and never hides another.
+    pub fn load(tree: &dyn Tree, config: &Config) -> Result<Self> {
+        let plans = Plans::load(tree, config)?;
+        let mut files = BTreeSet::new();
+        for folder in config
+            .paths
+            .all()
+            .into_iter()
+            .filter(|folder| !plans.is_backlog || **folder != config.paths.workplans)
+        {
+            files.extend(
+                markdown_files(tree, config, folder)?
+                    .into_iter()
+                    .filter(|path| role_of(config, path).is_some()),
+            );
+        }
+        let files = Vec::from_iter(files);
+        let documents = each_file(&files, |path| {
+            tree.required_source(path).map(Document::parse)
+        });
+        let mut project = Self {
+            files: plans.files + files.len(),
+            plans,
+            artifacts: Vec::new(),
+            problems: Vec::new(),
+            owned: HashMap::new(),
+        };
+        for (path, document) in files.iter().zip(documents) {
+            match (document, role_of(config, path)) {
+                (Ok(document), Some(role)) => project.add(role, document),
+                (Err(problem), _) => project.problems.push(unreadable(path, problem)),
+                (Ok(_), None) => {}
+            }
+        }
+        Ok(project)
+    }
+
+    /// Every artifact of one kind.
+    pub fn all(&self, role: Role) -> impl Iterator<Item = &Artifact> {
+        self.artifacts
+            .iter()
+            .filter(move |artifact| artifact.role == role)
+    }
+
+    /// A workplan's artifacts of one kind.
+    pub fn of(&self, workplan: &str, role: Role) -> impl Iterator<Item = &Artifact> {
+        let positions = self.owned.get(workplan).into_iter().flatten();
+        positions
+            .map(|&position| &self.artifacts[position])
+            .filter(move |artifact| artifact.role == role)
+    }
+
+    /// Every document that could be read, workplans included.
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.plans
+            .documents
+            .iter()
+            .chain(self.artifacts.iter().map(|artifact| &artifact.document))
+    }
+
+    fn add(&mut self, role: Role, document: Document) {
+        let path = document.path();
+        self.problems.extend(
+            document
+                .problems
+                .iter()
+                .map(|problem| unreadable(path, problem.clone())),
+        );
+        if let Some(Err(problem)) = &document.frontmatter
+            && document
+                .problems
+                .iter()
+                .all(|other| other.place != problem.place)
+        {
+            self.problems.push(match yaml::is_unreadable(problem) {
+                true => unreadable(path, problem.clone()),
+                false => FRONTMATTER_INVALID.reporting(paths::file_name(path), problem.clone()),
+            });
+        }
+        let workplans = owners(role, &document, &self.plans.ids);
+        for workplan in &workplans {
+            self.owned
+                .entry(workplan.clone())
+                .or_default()
+                .push(self.artifacts.len());
+        }
+        self.artifacts.push(Artifact {
+            role,
+            document,
+            workplans,
+        });
+    }
+}
+
+impl Artifact {
+    /// Whether there is anything to read besides frontmatter and comments.
+    pub fn has_text(&self) -> bool {
+        !self.document.code.is_empty()
+            || self
+                .document
+                .blocks
+                .iter()
+                .any(|block| !block.text.trim().is_empty())
+    }
+}
+
+/// The workplans that a document belongs to.
+pub(crate) fn owners(role: Role, document: &Document, ids: &KnownIds) -> BTreeSet<String> {
+    let keys: &[&str] = if role == Role::Adr {
+        &["workplan", "ratifies"]
+    } else {
+        &["workplan"]
+    };
+    let named = keys
+        .iter()
+        .flat_map(|key| texts(document, key))
+        .flat_map(|text| ids.in_text(text));
+    let mut owners: BTreeSet<&str> = named.map(|id| id.workplan.as_str()).collect();
+    owners.extend(ids.in_file_name(paths::file_stem(document.path())));
+    // One that names an unknown workplan is not handed to whichever other its text mentions.
+    if owners.is_empty() && role == Role::Evidence && document.key("workplan").is_none() {
+        owners.extend(
+            ids.in_text(&document.source.text)
+                .next()
+                .map(|id| id.workplan.as_str()),
+        );
+    }
+    owners.into_iter().map(str::to_owned).collect()
+}
+
+/// The texts in a frontmatter key that holds one or a list.
+pub(crate) fn texts<'a>(
+    document: &'a Document,
+    key: &str,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    document
+        .key(key)
+        .into_iter()
+        .flat_map(Node::items)
+        .filter_map(Node::text)
+}
+
+/// The innermost `[paths]` folder that holds a file.
+pub(crate) fn folder_of<'a>(config: &'a Config, path: &str) -> Option<&'a Folder> {
+    config
+        .paths
+        .all()
+        .into_iter()
+        .rev()
+        .filter(|folder| paths::is_under(path, folder))
+        .max_by_key(|folder| folder.len())
+}
+
+/// What a Markdown file is, unless it is a workplan or in none of the folders.
+pub(crate) fn role_of(config: &Config, path: &str) -> Option<Role> {
+    let folder = folder_of(config, path).filter(|_| paths::is_markdown(path))?;
+    let folders = &config.paths;
+    let roles = [
+        (&folders.specs, Role::Spec),
+        (&folders.evidence, Role::Evidence),
+        (&folders.decisions, Role::Adr),
+        (&folders.research, Role::Survey),
+        (&folders.history, Role::History),
+    ];
+    let role = roles
+        .into_iter()
+        .find(|(named, _)| *named == folder && *folder != folders.workplans);
+    if is_readme(path) {
+        Some(Role::Readme)
+    } else {
+        role.map(|(_, role)| role)
+    }
+}

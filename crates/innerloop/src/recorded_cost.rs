@@ -1,0 +1,27 @@
+//! The cost record as the meta budget weighs it: one subject crate's result handed to another.
+
+use innerloop_core::Result;
+use innerloop_cost::record::RecordedCost;
+use innerloop_process::budget::{Costs, Spend};
+
+use crate::session::Session;
+
+pub(crate) fn read(session: &Session) -> Result<RecordedCost> {
+    RecordedCost::read(
+        session.tree()?,
+        session.config()?,
+        session.now.timestamp_millis(),
+    )
+}
+
+pub(crate) fn by_workplan(recorded: &RecordedCost) -> Costs {
+    let spend = |cost: &innerloop_cost::record::Recorded| Spend {
+        nano_usd: cost.usd.0,
+        is_fully_priced: cost.complete,
+    };
+    recorded
+        .workplans
+        .iter()
+        .map(|(id, cost)| (id.clone(), spend(cost)))
+        .collect()
+}
