@@ -83,6 +83,8 @@ impl Key {
     }
 
     fn new(path: &str, qualname: &str, call: &str) -> Self {
+        // Text pasted from a rendered page has no-break spaces.
+        let call = &call.replace('\u{a0}', " ");
         let path = paths::normalized(path.trim());
         let tokens = Language::of(&path).and_then(|language| (language.lex)(call).ok());
         let tokens = tokens.map_or_else(

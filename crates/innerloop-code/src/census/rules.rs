@@ -22,7 +22,7 @@ macro_rules! example {
     };
     ($code:expr, $rows:expr, $allowed:expr, $config:expr) => {
         concat!(
-            "//- gates.toml\n[[census]]\nid = 'reads'\nfiles = ['*.py']\ncallees = ['f']\nledger = 'reads.md'\n",
+            "//- gates.toml\n[[census]]\nid = 'reads'\nfiles = ['a.py']\ncallees = ['f']\nledger = 'reads.md'\n",
             "dispositions = { allowed = ['stay'], pending = ['migrate'] }\n",
             $config,
             "//- a.py\n",

@@ -3,10 +3,12 @@
 use innerloop_core::self_test::{Assertion, Checked, SelfTest, refused, same};
 use innerloop_core::tree::MemoryTree;
 use innerloop_core::{Finding, Fixture, Globs, Report, Result, Tree};
+use rayon::prelude::*;
 
 use super::rules::{LEDGER_MALFORMED, RULES, allowed, example};
 use super::{Summary, Survey, list};
 use crate::syntax::file::SOURCE_UNPARSED;
+use crate::{python, rust};
 
 /// Every assertion of `census`.
 pub fn self_test() -> SelfTest {
@@ -16,14 +18,26 @@ pub fn self_test() -> SelfTest {
         }
         other => Ok(other?.0.findings),
     };
-    SelfTest::default()
-        .rules(RULES, findings)
-        .rules(&[&SOURCE_UNPARSED], |fixture| {
-            Ok(listed(&fixture.tree, "f")?.0.findings)
-        })
-        .assertions(ASSERTIONS)
-        .assertions(crate::python::self_test::ASSERTIONS)
-        .assertions(crate::rust::self_test::ASSERTIONS)
+    let rules = || {
+        SelfTest::default()
+            .rules(RULES, findings)
+            .rules(&[&SOURCE_UNPARSED], |fixture| {
+                Ok(listed(&fixture.tree, "f")?.0.findings)
+            })
+    };
+    // They parse real code before every run, so they share the cores.
+    let assertions = || {
+        let all = [
+            ASSERTIONS,
+            python::self_test::ASSERTIONS,
+            rust::self_test::ASSERTIONS,
+        ];
+        let each = all.into_par_iter().flat_map(|group| group.par_chunks(1));
+        each.map(|one| SelfTest::default().assertions(one))
+            .reduce(SelfTest::default, SelfTest::and)
+    };
+    let (rules, assertions) = rayon::join(rules, assertions);
+    rules.and(assertions)
 }
 
 /// Lists the calls of some callees, parted by spaces, in a whole tree.
@@ -161,11 +175,12 @@ static ASSERTIONS: &[Assertion] = &[
             let fixture = example!(
                 "f(1)\nf(2)\nf(3)\nf(4)\n",
                 "| | a.py | <module> | f(1) | r | f |\n| sty | a.py | <module> | f(2) | r | f |\n| stay | a.py | <module> | f(3) | TODO. | f |\n\
-                 | STAY | ./a.py | \\<module> | f( 4, ) | r | f |\n\n## Known gaps\n| Size | Gap | Covered by |\n|-|-|-|\n| 3 | g | c |\n",
+                 | STAY | ./a.py | \\<module> | f(\u{a0}4, ) | r | f |\n\n## Known gaps\n| Size | Gap | Covered by |\n|-|-|-|\n| 3 | g | c |\n",
                 2,
                 "sanctioned = [{ path = 'b.py', callees = ['f'], reason = 'r' }]\n//- b.py\nf(0)\n//- c.py\n//- d/e.py\nf(5)\n"
             );
-            let (report, summary) = judged(&Fixture::parse(fixture))?;
+            let (report, summary) =
+                judged(&Fixture::parse(&fixture.replace("['a.py']", "['*.py']")))?;
             let lacks: Vec<_> = report
                 .findings
                 .iter()
@@ -322,8 +337,8 @@ static ASSERTIONS: &[Assertion] = &[
         check: || {
             let fixture = example!("import os\nos.ff()\n", "", 0);
             refused(
-                messages(&fixture.replace("'*.py'", "'*.py', '*.md'")),
-                "`*.md` matches no Python or Rust file",
+                messages(&fixture.replace("'a.py'", "'a.py', 'reads.md'")),
+                "`reads.md` matches no Python or Rust file",
             )?;
             refused(listed_in("a.py", "f()", "f()"), "`f()` is not a callee")?;
             refused(listed_in("a.txt", "f()", "f"), "nothing to examine")?;

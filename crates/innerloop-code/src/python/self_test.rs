@@ -121,6 +121,13 @@ type(x).y = exec(1)  # HIT HIT
                     "<module>: f(*a, (b,)): *a",
                 ],
             )?;
+            same(
+                same_as(
+                    "a.py",
+                    "f('a b'); f('a\\\n b'); f('''a\\\\\n'''); f('a\\\\\\n')",
+                )?,
+                [0, 0, 2, 2],
+            )?;
             let calls = r#"f('a"b'); f(U"a\"b",); f('a' '"b'); f(b'a"b'); f(r'\n'); f('\\n'); f('\n'); f((1,)); f((1)); f((1,2,)); f((1,2)); f(g(1,)); f(g(1)); f('a', 'b'); f('ab'); f('a' b'b')"#;
             same(
                 same_as("a.py", calls)?,

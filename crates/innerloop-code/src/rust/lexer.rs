@@ -5,6 +5,7 @@ use crate::syntax::tokens::{Kind, Tokens, is_word_byte, mark_kind, run_end};
 
 pub fn lex(source: &str) -> Result<Tokens<'_>, Flaw> {
     let mut tokens = Tokens::new(source);
+    tokens.continuation_skips_indent = true;
     let line_end = |at| run_end(source, at, |byte| byte != b'\n');
     let has_shebang = source
         .strip_prefix("#!")

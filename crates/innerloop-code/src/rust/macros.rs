@@ -84,8 +84,8 @@ impl Walk<'_> {
         match word {
             "#" if let Some(open) = attribute_at(tokens, index) => return tokens.after(open),
             "use"
-                if let Some(semicolon) =
-                    next_of([";", ";"]).filter(|_| tokens.code(index + 1) != "<") =>
+                if let Some(semicolon) = next_of([";", "("])
+                    .filter(|&stop| tokens.code(stop) == ";" && tokens.code(index + 1) != "<") =>
             {
                 self.import(index + 1, scope);
                 return semicolon;
@@ -103,9 +103,16 @@ impl Walk<'_> {
                     || matches!(previous, "{" | "}" | ";" | "]" | "unsafe" | "(" | "*");
                 if let Some(body) = next_of(["{", ";"]).filter(|_| starts_item) {
                     let inner = self.item(index, body, scope);
-                    if word != "enum" && word != "struct" {
-                        groups.push((inside(tokens, body), inner));
-                    }
+                    // The header too: in a macro's own language, this may be no item at all.
+                    let name_length = if word == "impl" {
+                        0
+                    } else {
+                        1 + usize::from(tokens.code(index + 1) == "$")
+                    };
+                    groups.extend([
+                        (index + 1 + name_length..body, inner),
+                        (inside(tokens, body), inner),
+                    ]);
                     return tokens.after(body);
                 }
             }
@@ -145,7 +152,7 @@ impl Walk<'_> {
                 scope,
                 path,
             });
-        } else if !matches!(previous, "." | "#" | "let" | "mut")
+        } else if !matches!(previous, "." | "#" | "let" | "mut" | "->" | "impl" | "for")
             && macro_at(tokens, after - 1).is_none()
             && !matches!(tokens.code(after), ":" | "=" | "{" | "(")
         {

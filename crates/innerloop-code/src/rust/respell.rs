@@ -38,6 +38,14 @@ pub fn respell(tokens: &Tokens) -> Result<Vec<u8>, Flaw> {
                 // It knows no bounds on `struct A where …;` and `type A: … = B;`.
                 (_, "struct", _) => text[bounds(tokens, index, "where", ";")].fill(b' '),
                 (_, "type", _) => text[bounds(tokens, index, ":", "=")].fill(b' '),
+                // It knows no generic arguments in the pattern `A::<T> { b }`.
+                (_, "::", "<")
+                    if let Some((end, _)) = angles(tokens, index + 1)
+                        && tokens.code(end) == "{" =>
+                {
+                    text[tokens.bytes(index..end)].fill(b' ');
+                    next = end;
+                }
                 ("where" | ",", "(", ")") if tokens.code(index + 2) == ":" => {
                     next = index + 2;
                     text[tokens.bytes(index..next)].fill(b'U');

@@ -57,9 +57,10 @@ mod h { use x::*; fn a() { Command::new(); new() } } // HIT
 m! { use x::f as g; type G = F; struct F(u8); fn f<'a>(f: u8) { g(); ~ G(1) } #[a(f())] } // HIT HIT
 m!(x.f::<A<B>>(1), f!(1), x.f, f = 1, [f]); // HIT REF
 m! { match x { F(a) => 1, b if f(b) => 2 } let F(c) = 1; }  // HIT
+m!(use, f(); mod a, f(); enum E { A = f() }); type L = [u8; f()]; // HIT HIT HIT HIT
 macro_rules! n { ($a:expr) => { $crate::f($a); $f(1) } } // HIT
 #[cfg(f(a))] #[arg(a = f(), f(b))] struct B; // HIT
-fn h() { if !(f()) { let F(x) = try!(f()); } } // HIT HIT
+fn h() { if !(f()) { let F::<T> { x } = try!(f()); } } // HIT HIT
 unsafe extern "C" { pub safe fn k(); }
 struct C<T> where T: D<E = u8>; trait K { type T<U>: D<E = u8> = C<-1, dyn 'a + D>; fn k() where (): D; }
 "##,
@@ -84,6 +85,10 @@ m!(static S: T = f(); f());";
                     "S: f(): none",
                     "<module>: f(): none",
                 ],
+            )?;
+            same(
+                same_as("a.rs", "fn g() { f(\"ab\"); f(\"a\\\n  b\"); }")?,
+                [0, 0],
             )?;
             same(
                 same_as(

@@ -170,6 +170,7 @@ impl<'a> Walk<'a> {
                         name(tokens.code(alias)),
                         Binding::Import(type_path(tokens, parsed.tokens_of(target))),
                     );
+                    self.pending.push((target, scope));
                 }
             }
             "macro_invocation" => {

@@ -46,6 +46,8 @@ impl Token<'_> {
 pub struct Tokens<'a> {
     pub source: &'a str,
     pub list: Vec<Token<'a>>,
+    /// Whether a backslash at the end of a line in a string also removes the next line's indentation.
+    pub continuation_skips_indent: bool,
     unclosed: Vec<usize>,
 }
 
@@ -54,6 +56,7 @@ impl<'a> Tokens<'a> {
         Self {
             source,
             list: Vec::with_capacity(source.len() / 6),
+            continuation_skips_indent: false,
             unclosed: Vec::new(),
         }
     }
@@ -185,8 +188,16 @@ impl<'a> Tokens<'a> {
             if index > range.start && !gap.is_empty() && !hugs {
                 line.push(' ');
             }
-            for character in token.text.chars() {
+            let mut characters = token.text.chars().peekable();
+            while let Some(character) = characters.next() {
                 match character {
+                    '\\' if characters.next_if_eq(&'\\').is_some() => line.push_str("\\\\"),
+                    '\\' if characters.next_if_eq(&'\n').is_some() => {
+                        while self.continuation_skips_indent
+                            && characters.next_if(char::is_ascii_whitespace).is_some()
+                        {
+                        }
+                    }
                     '\n' => line.push_str("\\n"),
                     '\t' => line.push_str("\\t"),
                     _ if character.is_control() => {
