@@ -134,7 +134,29 @@ fn gates(rows: &[Row]) -> String {
         ">Failures",
         ">Time",
     ];
-    table(&header, rows.iter().map(cells))
+    let rows: Vec<Vec<String>> = rows.iter().map(cells).collect();
+    let header = header.map(|name| (name, name.trim_start_matches('>')));
+    let column_width = |(column, (_, title)): (usize, &(_, &str))| {
+        let cells = rows.iter().map(|row| row[column].chars().count());
+        cells.fold(title.len(), usize::max) + 2
+    };
+    let width: usize = header.iter().enumerate().map(column_width).sum();
+    let terminal = rustix::termios::tcgetwinsize(std::io::stdout());
+    if !terminal.is_ok_and(|size| (1..width).contains(&size.ws_col.into())) {
+        return table(&header.map(|(name, _)| name), rows);
+    }
+    // A table that had to wrap would break its dates and numbers apart.
+    let stacked = |row: &Vec<String>| {
+        let fields = header.iter().zip(row).skip(1);
+        let fields: Vec<_> = fields
+            .map(|((_, title), cell)| format!("{}: {cell}", title.to_lowercase()))
+            .collect();
+        let lines = fields
+            .chunks(2)
+            .map(|pair| format!("  {}\n", pair.join(", ")));
+        paint(BOLD, printable(&row[0])) + "\n" + &lines.collect::<String>()
+    };
+    rows.iter().map(stacked).collect()
 }
 
 fn candidates(all: &[Candidate], session: &Session) -> String {

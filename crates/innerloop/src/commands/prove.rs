@@ -92,11 +92,7 @@ impl Command for Prove {
 impl Prove {
     fn watch(&self, proofs: &Proofs<'_>, session: &Session) -> Result<Vec<ProofReport>> {
         let started = Instant::now();
-        let labels = proofs
-            .gates
-            .iter()
-            .flat_map(|gate| gate.proofs.iter().map(|proof| label(&gate.id, &proof.name)));
-        let mut board = Board::new(session, proofs.count(), "wrong-reason".len(), labels);
+        let mut board = Board::new(session, proofs.count(), "wrong-reason".len());
         let mut scratch = open_scratch(session, Origin::WorkingTree)?;
         let options = Options {
             parallel: self.jobs.map(usize::from),

@@ -16,15 +16,11 @@ use crate::render::inert;
 use crate::render::style::{BAD, DIM, DOUBTFUL, GOOD, paint};
 use crate::session::Session;
 
-/// A longer label sticks out, so that it does not push every other line over a narrow terminal.
-const WIDEST_LABEL: usize = 44;
-
 pub(crate) struct Board {
     console: Console,
     format: Format,
     lines_go_to_stdout: bool,
     outcome_width: usize,
-    label_width: usize,
     running: Vec<String>,
     finished: usize,
     total: usize,
@@ -49,22 +45,12 @@ pub(crate) struct Line<'a> {
 }
 
 impl Board {
-    pub(crate) fn new(
-        session: &Session,
-        total: usize,
-        outcome_width: usize,
-        labels: impl Iterator<Item = String>,
-    ) -> Self {
-        let widths = labels.map(|label| label.chars().count());
+    pub(crate) fn new(session: &Session, total: usize, outcome_width: usize) -> Self {
         Self {
             console: session.console,
             format: session.format,
             lines_go_to_stdout: matches!(session.format, Format::Human | Format::Github),
             outcome_width,
-            label_width: widths
-                .filter(|&width| width <= WIDEST_LABEL)
-                .max()
-                .unwrap_or(0),
             running: Vec::new(),
             finished: 0,
             total,
@@ -105,10 +91,10 @@ impl Board {
             self.stream(b"\n")?;
         }
         let time = line.duration.map(seconds).unwrap_or_default();
+        // The label comes last, so that a long one pushes no other line over a narrow terminal.
         let rest = format!(
-            "{:<1$}  {time:>7}  {2}",
+            "{time:>6}  {}  {}",
             printable(&line.label),
-            self.label_width,
             printable(line.reason)
         );
         let outcome = paint(

@@ -134,8 +134,7 @@ impl Run {
         options: Options,
         session: &Session,
     ) -> Result<Outcome> {
-        let ids = plan.steps.iter().map(|planned| planned.step.id.clone());
-        let mut board = Board::new(session, plan.steps.len(), "skipped".len(), ids);
+        let mut board = Board::new(session, plan.steps.len(), "skipped".len());
         if options.may_lend_terminal && plan.ends_with_lone_job() {
             board.leave_stdout_to_the_job();
         }
