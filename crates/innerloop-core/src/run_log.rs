@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -54,6 +54,14 @@ pub struct RunLog {
     pub unreadable_lines: usize,
 }
 
+/// Adds runs to the log.
+#[derive(Debug)]
+pub struct Appender {
+    state: PathBuf,
+    /// The newer file, and its length as far as we know.
+    open: Option<(File, u64)>,
+}
+
 /// The version of the format, which each line carries.
 pub const VERSION: u32 = 1;
 const NEWER: &str = "runs.jsonl";
@@ -92,32 +100,49 @@ impl RunLog {
     }
 }
 
-/// Adds a run to the log in the local state folder `state`.
-///
-/// It is one write to a file opened for appending, so runs at the same time do not mix their lines.
-pub fn append(state: &Path, run: &LoggedRun) -> io::Result<()> {
-    let path = state.join(NEWER);
-    let mut file = File::options()
-        .read(true)
-        .append(true)
-        .create(true)
-        .open(&path)?;
-    let length = file.metadata()?.len();
-    let mut last = [b'\n'];
-    if length > 0 {
-        file.read_exact_at(&mut last, length - 1)?;
-    }
-    // A line that was cut short must not take this one with it.
-    let mut line = if last == [b'\n'] { vec![] } else { vec![b'\n'] };
-    serde_json::to_writer(&mut line, run)?;
-    line.push(b'\n');
-    file.write_all(&line)?;
-    if length > FILE_LIMIT {
-        file.lock()?;
-        // Another run may have rotated it while we waited.
-        if fs::metadata(&path)?.len() > FILE_LIMIT {
-            fs::rename(&path, state.join(OLDER))?;
+impl Appender {
+    /// For the log in the local state folder `state`. It is opened by the first run added.
+    pub fn new(state: &Path) -> Self {
+        Self {
+            state: state.to_owned(),
+            open: None,
         }
     }
-    Ok(())
+
+    /// It is one write to a file opened for appending, so runs at the same time do not mix their lines.
+    pub fn append(&mut self, run: &LoggedRun) -> io::Result<()> {
+        let (mut file, mut length) = self.open.take().map_or_else(|| self.open_newer(), Ok)?;
+        let mut line = serde_json::to_vec(run)?;
+        line.push(b'\n');
+        file.write_all(&line)?;
+        length += line.len() as u64;
+        if length <= FILE_LIMIT {
+            self.open = Some((file, length));
+            return Ok(());
+        }
+        file.lock()?;
+        // Another run may have rotated it meanwhile.
+        let newer = self.state.join(NEWER);
+        if fs::metadata(&newer)?.len() > FILE_LIMIT {
+            fs::rename(newer, self.state.join(OLDER))?;
+        }
+        Ok(())
+    }
+
+    fn open_newer(&self) -> io::Result<(File, u64)> {
+        let mut file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(self.state.join(NEWER))?;
+        let (length, mut last) = (file.metadata()?.len(), [b'\n']);
+        if length > 0 {
+            file.read_exact_at(&mut last, length - 1)?;
+        }
+        // A line that was cut short must not take the next one with it.
+        if last != [b'\n'] {
+            file.write_all(b"\n")?;
+        }
+        Ok((file, length))
+    }
 }

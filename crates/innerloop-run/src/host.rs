@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use blake3::Hash;
-use innerloop_core::run_log::{self, LoggedRun};
+use innerloop_core::run_log::{self, Appender, LoggedRun};
 
 use crate::cache::{self, Entry};
 use crate::digest::{Digest, Snapshot, file_name};
@@ -39,6 +39,7 @@ pub(crate) struct Shared<'a> {
     pub stop: AtomicBool,
     site: &'a Site,
     files: Files<'a>,
+    run_log: Option<Mutex<Appender>>,
     tree_hash: Mutex<Option<(Instant, Hash)>>,
 }
 
@@ -96,6 +97,7 @@ impl<'a> Shared<'a> {
             stop: AtomicBool::new(false),
             site,
             files: Files::new(site),
+            run_log: site.logs.as_deref().map(Appender::new).map(Mutex::new),
             tree_hash: Mutex::new(None),
         }
     }
@@ -112,23 +114,17 @@ impl<'a> Shared<'a> {
     }
 
     fn keep_output(&self, report: &mut StepReport, output: &[u8]) {
-        let name = format!("{}.log", file_name(&report.id, report.id.as_bytes()));
-        let path = self
-            .site
-            .logs
-            .as_ref()
-            .map(|state| state.join("logs").join(name));
         if !report.outcome.is_green() && !output.is_empty() {
+            let name = format!("logs/{}.log", file_name(&report.id, report.id.as_bytes()));
+            let path = self.site.logs.as_ref().map(|state| state.join(name));
             report.output = excerpt::for_display(output);
             report.log = path.filter(|path| cache::replace(path, output).is_ok());
-        } else if let Some(outdated) = path {
-            let _ = std::fs::remove_file(outdated);
         }
     }
 
     /// The log is local state, so a run does without it where it cannot be written.
     fn log(&self, report: &StepReport, content: Option<Hash>) {
-        if let (Some(state), Some(outcome)) = (&self.site.logs, report.outcome.logged()) {
+        if let (Some(log), Some(outcome)) = (&self.run_log, report.outcome.logged()) {
             let run = LoggedRun {
                 version: run_log::VERSION,
                 at: self.options.now,
@@ -138,7 +134,7 @@ impl<'a> Shared<'a> {
                 content: content.map(|hash| hash.to_hex()[..32].to_owned()),
                 staged: self.site.scratch_top.is_some(),
             };
-            let _ = run_log::append(state, &run);
+            let _ = lock(log).append(&run);
         }
     }
 }

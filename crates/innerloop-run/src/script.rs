@@ -10,6 +10,21 @@ pub(crate) fn with_arguments<'a>(script: &'a str, args: &[String]) -> Cow<'a, st
     format!("{} \"$@\"", script.trim_end()).into()
 }
 
+/// The program and arguments of a script that leaves a shell nothing to do but start them.
+pub(crate) fn plain_call(script: &str) -> Option<(&str, impl Iterator<Item = &str>)> {
+    // `true` and `false` are missing, as their programs do just what the shell's own do.
+    const SHELL_WORDS: &str = ". : alias bg break builtin case cd chdir command continue declare do done echo elif else \
+        esac eval exec exit export fc fg fi for function getopts hash if in jobs kill let local printf pwd read \
+        readonly return select set shift source test then time times trap type typeset ulimit umask unalias unset \
+        until wait while";
+    let script = script.trim_matches([' ', '\n']);
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || " -_./:=+@,".contains(letter);
+    let mut words = script.split(' ').filter(|word| !word.is_empty());
+    let program = words.next()?;
+    let needs_shell = program.contains('=') || SHELL_WORDS.split(' ').any(|word| word == program);
+    (script.chars().all(is_plain) && !needs_shell).then_some((program, words))
+}
+
 pub(crate) fn calls_make(script: &str) -> bool {
     let is_make = |name| matches!(name, "make" | "gmake" | "MAKE" | "$MAKE" | "MAKE:-make");
     words(script).any(|word| word.rsplit('/').next().is_some_and(is_make))

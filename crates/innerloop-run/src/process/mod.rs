@@ -1,6 +1,6 @@
 //! The one module that starts processes other than git.
 //!
-//! Every command runs through `sh -c` as the leader of its own process group. If this program gets
+//! Every command runs as `sh -c` would run it, and leads its own process group. If this program gets
 //! a terminating signal meanwhile, no function here returns: every group is ended, and then the
 //! program ends by that signal. So a caller can never record an interrupted step as a verdict.
 
@@ -13,12 +13,15 @@ use std::ffi::OsString;
 use std::io::{self, PipeReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicBool;
-use std::sync::{LazyLock, mpsc};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{env, fmt, thread};
 
 use crate::excerpt::Excerpt;
+use crate::script;
+use platform::{ChildAlarm, Group};
 use supervise::Supervisor;
 use tenancy::Tenancy;
 
@@ -147,20 +150,25 @@ pub(crate) enum Stream {
 pub(crate) type Sink<'a> = dyn FnMut(Stream, &[u8]) + Send + 'a;
 
 impl Shell<'_> {
-    /// Runs to the end. The sink is called on another thread, so one that blocks delays neither
-    /// the timeout nor a signal.
+    /// Runs to the end. A sink that blocks delays neither the timeout nor a signal: it is called on
+    /// another thread, or after the end.
     pub(crate) fn run(&self, wiring: Wiring, sink: &mut Sink<'_>) -> io::Result<Ending> {
+        // A thread costs a trivial command a tenth of its time, so at first the pipes hold the output.
+        const HEAD_START: Duration = Duration::from_millis(10);
         let tenancy = Tenancy::begin()?;
-        let (mut supervisor, pipes, (stop_reader, stop)) = {
+        let alarm = ChildAlarm::of_this_thread()?;
+        let (group, pipes) = self.spawn(wiring)?;
+        let mut supervisor = Supervisor::new(group, alarm, tenancy, wiring == Wiring::Inherited);
+        let early = supervisor.wait_until(HEAD_START, self.timeout, self.stop)?;
+        if let Some(ending) = early
+            && platform::have_no_writers(pipes.iter().map(|(_, pipe)| pipe))?
+        {
+            supervisor.finish(|_| true);
+            return pump::take_waiting(pipes, sink).map(|()| ending);
+        }
+        let (stop_reader, stop) = {
             let _alone = platform::spawn_lock();
-            let mut command = self.command();
-            let pipes = wire(&mut command, wiring)?;
-            let stop_pipe = io::pipe()?;
-            (
-                Supervisor::spawn(command, tenancy, wiring == Wiring::Inherited)?,
-                pipes,
-                stop_pipe,
-            )
+            io::pipe()?
         };
         thread::scope(|scope| {
             let (done, drained) = mpsc::channel::<()>();
@@ -168,8 +176,10 @@ impl Shell<'_> {
                 let _done = done;
                 pump::pump(pipes, &stop_reader, sink)
             })?;
-            let ending = supervisor.wait(self.timeout, self.stop);
-            supervisor.finish(&drained);
+            let ending = early.map_or_else(|| supervisor.wait(self.timeout, self.stop), Ok);
+            supervisor.finish(|patience| {
+                drained.recv_timeout(patience) != Err(RecvTimeoutError::Timeout)
+            });
             drop(stop);
             pump.join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
@@ -177,7 +187,28 @@ impl Shell<'_> {
         })
     }
 
-    fn command(&self) -> Command {
+    /// As under make, a plain call does without the shell, which would double its cost. If it cannot
+    /// start, the shell has its turn, and so gives the usual message and exit code.
+    fn spawn(&self, wiring: Wiring) -> io::Result<(Group, Vec<(Stream, PipeReader)>)> {
+        let _alone = platform::spawn_lock();
+        let spawn = |mut command: Command| {
+            self.place(&mut command);
+            let pipes = wire(&mut command, wiring)?;
+            Ok((Group::spawn(command)?, pipes))
+        };
+        if let Some((program, args)) = script::plain_call(self.script) {
+            let mut command = platform::group_leader(program);
+            command.args(args);
+            if let Ok(started) = spawn(command) {
+                return Ok(started);
+            }
+        }
+        let mut command = platform::shell(self.script);
+        command.args(self.args);
+        spawn(command)
+    }
+
+    fn place(&self, command: &mut Command) {
         // `MAKEFLAGS=i` would make a nested make ignore errors, and `n` would make it run nothing.
         const MAKE_STATE: [&str; 5] = [
             "MAKEFLAGS",
@@ -186,8 +217,7 @@ impl Shell<'_> {
             "MAKEOVERRIDES",
             "MAKELEVEL",
         ];
-        let mut command = platform::shell(self.script);
-        command.args(self.args).current_dir(self.dir);
+        command.current_dir(self.dir).env("PWD", self.dir);
         for name in MAKE_STATE {
             command.env_remove(name);
         }
@@ -198,7 +228,6 @@ impl Shell<'_> {
             .env("INNERLOOP", &*THIS_PROGRAM)
             .env("INNERLOOP_ROOT", self.root);
         command.envs(self.env.iter().map(|(name, value)| (name, value)));
-        command
     }
 }
 

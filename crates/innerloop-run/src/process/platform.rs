@@ -1,16 +1,18 @@
 //! Process groups, signals and the terminal, on Linux and macOS.
 
+use std::cell::OnceCell;
 use std::fs::{self, File};
 use std::io::{self, PipeReader, Read};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fmt, mem, ptr};
 
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 use rustix::process::{self as unix, Pid, Signal, WaitOptions};
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
@@ -22,11 +24,14 @@ use super::Ending;
 
 /// `sh -c script`, as the leader of a new process group.
 pub(super) fn shell(script: &str) -> Command {
-    let mut command = Command::new("/bin/sh");
+    let mut command = group_leader("/bin/sh");
+    command.arg0("sh").args(["-c", script, "sh"]);
     command
-        .arg0("sh")
-        .args(["-c", script, "sh"])
-        .process_group(0);
+}
+
+pub(super) fn group_leader(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.process_group(0);
     command
 }
 
@@ -122,18 +127,26 @@ pub(super) struct ChildAlarm {
 }
 
 impl ChildAlarm {
-    pub(super) fn new() -> io::Result<Self> {
+    /// Each thread has one, made when first needed.
+    pub(super) fn of_this_thread() -> io::Result<Rc<Self>> {
+        thread_local!(static ALARM: OnceCell<Rc<ChildAlarm>> = const { OnceCell::new() });
+        if let Some(alarm) = ALARM.with(|alarm| alarm.get().cloned()) {
+            return Ok(alarm);
+        }
         let (bell, rope) = UnixStream::pair()?;
-        Ok(Self {
-            bell,
-            registration: low_level::pipe::register(SIGCHLD, rope)?,
-        })
+        let registration = low_level::pipe::register(SIGCHLD, rope)?;
+        Ok(ALARM
+            .with(|alarm| Rc::clone(alarm.get_or_init(|| Rc::new(Self { bell, registration })))))
     }
 
     /// Waking early is harmless, so errors are too.
-    pub(super) fn sleep(&mut self, at_most: Duration) {
+    pub(super) fn sleep(&self, at_most: Duration) {
         if self.bell.set_read_timeout(Some(at_most)).is_ok() {
-            let _ = self.bell.read(&mut [0; 64]);
+            // The signal interrupts the read before it rings, and its byte must not wake the next one.
+            while (&self.bell)
+                .read(&mut [0; 64])
+                .is_err_and(|error| error.kind() == io::ErrorKind::Interrupted)
+            {}
         }
     }
 }
@@ -228,6 +241,14 @@ pub(super) fn wait_readable<'a>(
         .iter()
         .map(|pipe| !pipe.revents().is_empty())
         .collect())
+}
+
+pub(super) fn have_no_writers<'a>(pipes: impl Iterator<Item = &'a PipeReader>) -> io::Result<bool> {
+    let mut watched: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+    retry_on_intr(|| poll(&mut watched, Some(&Timespec::default())))?;
+    Ok(watched
+        .iter()
+        .all(|pipe| pipe.revents().contains(PollFlags::HUP)))
 }
 
 pub(super) fn bytes_waiting(pipe: &PipeReader) -> io::Result<u64> {

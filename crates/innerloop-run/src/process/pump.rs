@@ -26,11 +26,19 @@ pub(super) fn pump(
             }
         }
     }
+    take_waiting(pipes, sink)
+}
+
+/// Takes what the pipes hold now, without waiting for more.
+pub(super) fn take_waiting(
+    pipes: Vec<(Stream, PipeReader)>,
+    sink: &mut Sink<'_>,
+) -> io::Result<()> {
     for (stream, pipe) in pipes {
-        let waiting = platform::bytes_waiting(&pipe)?;
-        buffer.clear();
-        pipe.take(waiting).read_to_end(&mut buffer)?;
-        sink(stream, &buffer);
+        let (waiting, mut bytes) = (platform::bytes_waiting(&pipe)?, Vec::new());
+        if pipe.take(waiting).read_to_end(&mut bytes)? > 0 {
+            sink(stream, &bytes);
+        }
     }
     Ok(())
 }

@@ -1,9 +1,8 @@
 //! Watches one process group from its start to its end.
 
 use std::io;
-use std::process::Command;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::Ending;
@@ -19,7 +18,8 @@ const LINGER: Duration = Duration::from_millis(250);
 
 pub(super) struct Supervisor {
     group: Group,
-    alarm: ChildAlarm,
+    alarm: Rc<ChildAlarm>,
+    started: Instant,
     /// Our controlling terminal, if the command may have it.
     terminal: Option<Terminal>,
     leader_is_gone: bool,
@@ -27,9 +27,13 @@ pub(super) struct Supervisor {
 }
 
 impl Supervisor {
-    pub(super) fn spawn(command: Command, tenancy: Tenancy, interactive: bool) -> io::Result<Self> {
-        let alarm = ChildAlarm::new()?;
-        let group = Group::spawn(command)?;
+    /// The alarm must be older than the group, or its end could go unheard.
+    pub(super) fn new(
+        group: Group,
+        alarm: Rc<ChildAlarm>,
+        tenancy: Tenancy,
+        interactive: bool,
+    ) -> Self {
         let mut terminal = interactive.then(Terminal::open).flatten();
         // In `innerloop run job | less` the pager needs the terminal, so the job has to ask.
         if let Some(terminal) = &mut terminal
@@ -37,13 +41,14 @@ impl Supervisor {
         {
             terminal.lend(group);
         }
-        Ok(Self {
+        Self {
             group,
             alarm,
+            started: Instant::now(),
             terminal,
             leader_is_gone: false,
             tenancy,
-        })
+        }
     }
 
     /// Waits for the leader to end, or ends the group.
@@ -52,41 +57,61 @@ impl Supervisor {
         timeout: Option<Duration>,
         stop: &AtomicBool,
     ) -> io::Result<Ending> {
-        let started = Instant::now();
+        self.tenancy.insure(self.group);
         loop {
-            self.alarm.sleep(TICK);
-            if let Some(signal) = Tenancy::pending_signal() {
-                self.end_group(signal);
-                return Ok(Ending::Signalled(signal));
-            }
-            if let Some(change) = self.group.leader_change()?
-                && let Some(ending) = self.react(change)
-            {
+            if let Some(ending) = self.look(TICK, timeout, stop)? {
                 return Ok(ending);
-            }
-            if let Some(limit) = timeout.filter(|&limit| started.elapsed() >= limit) {
-                self.end_group(platform::TERMINATE);
-                return Ok(Ending::TimedOut(limit));
-            }
-            if stop.load(Ordering::SeqCst) {
-                self.end_group(platform::TERMINATE);
-                return Ok(Ending::STOPPED);
-            }
-            // Most quick commands are over by now, and never pay for the watchdog.
-            if started.elapsed() >= TICK {
-                self.tenancy.insure(self.group);
             }
         }
     }
 
+    /// The same, but only until the command has this age. One that is over by then never pays for
+    /// the watchdog.
+    pub(super) fn wait_until(
+        &mut self,
+        age: Duration,
+        timeout: Option<Duration>,
+        stop: &AtomicBool,
+    ) -> io::Result<Option<Ending>> {
+        while let Some(left) = age.checked_sub(self.started.elapsed()) {
+            if let Some(ending) = self.look(left, timeout, stop)? {
+                return Ok(Some(ending));
+            }
+        }
+        Ok(None)
+    }
+
     /// Ends whatever still holds the output open. A background process that has redirected its
     /// output, such as a server that a later step needs, is left running, as under make.
-    pub(super) fn finish(mut self, drained: &Receiver<()>) {
-        if drained.recv_timeout(LINGER) == Err(RecvTimeoutError::Timeout)
-            || Tenancy::pending_signal().is_some()
-        {
+    ///
+    /// `is_drained` says whether the output closes within the time that it is given.
+    pub(super) fn finish(mut self, is_drained: impl FnOnce(Duration) -> bool) {
+        if !is_drained(LINGER) || Tenancy::pending_signal().is_some() {
             self.end_group(platform::TERMINATE);
         }
+    }
+
+    fn look(
+        &mut self,
+        after: Duration,
+        timeout: Option<Duration>,
+        stop: &AtomicBool,
+    ) -> io::Result<Option<Ending>> {
+        self.alarm.sleep(after);
+        if let Some(signal) = Tenancy::pending_signal() {
+            self.end_group(signal);
+            return Ok(Some(Ending::Signalled(signal)));
+        }
+        if let Some(change) = self.group.leader_change()?
+            && let Some(ending) = self.react(change)
+        {
+            return Ok(Some(ending));
+        }
+        let overrun = timeout.filter(|&limit| self.started.elapsed() >= limit);
+        let cut_short = overrun
+            .map(Ending::TimedOut)
+            .or(stop.load(Ordering::SeqCst).then_some(Ending::STOPPED));
+        Ok(cut_short.inspect(|_| self.end_group(platform::TERMINATE)))
     }
 
     fn react(&mut self, change: Change) -> Option<Ending> {

@@ -80,6 +80,24 @@ pub(super) const ASSERTIONS: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "only-a-plain-call-skips-the-shell",
+        detects: "a second command, a glob or an assignment passed to a program as its arguments",
+        check: || {
+            let call = |script| {
+                script::plain_call(script).map(|(program, args)| (program, Vec::from_iter(args)))
+            };
+            same(
+                call(" cargo  test --a=b\n"),
+                Some(("cargo", vec!["test", "--a=b"])),
+            )?;
+            same(
+                ["a\nb", "a *", "a ~", "a;b", "A=b c", "exit 1", "while", ""]
+                    .map(|script| call(script).is_some()),
+                [false; 8],
+            )
+        },
+    },
+    Assertion {
         name: "only-a-lone-job-has-the-terminal",
         detects: "a gate whose output escapes its positive control, or a named job that is silent",
         check: || {

@@ -164,6 +164,16 @@ fn a_lone_job_has_our_streams_its_arguments_and_its_environment() {
 }
 
 #[test]
+fn a_plain_call_behaves_as_under_the_shell() {
+    let repo = registry(
+        "gate = [{id='pwd', run='printenv PWD', dir='sub', expect='/repo/sub$'}, {id='own', run='./tool a', dir='sub', expect='^ran a$'},
+                 {id='path', run='tool b', env={PATH='sub'}, expect='^ran b$'}, {id='bare', run='sub/bare', expect='no shebang'}]",
+    );
+    repo.apply("//- sub/tool executable\n#!/bin/sh\necho ran $1\n//- sub/bare executable\necho no shebang\n");
+    repo.run(&["run"]).exits(0);
+}
+
+#[test]
 fn the_replay_command_replays() {
     let repo = registry(r#"gate = [{id='odd name', run='echo "$1" >> t.out; false'}]"#);
     let run = repo.run(&["run", "odd name", "--", "it's; x"]).exits(1);
