@@ -1,8 +1,11 @@
 """Time `innerloop run` beside just and make: a chain of 200 trivial steps, and a single step.
 
-Every step of every tool is the same shell command, which appends its number to a file. A run counts
-only if that file then holds each number once, in order. innerloop's steps are gates, so its times
+Step N of every tool is the same command, which renames the file N to N+1. So the file reaches its
+last name only if every step ran once and in order. innerloop's steps are gates, so its times
 include the self-test, a hash of the tree and an entry in the run log for each step.
+
+make and innerloop start a plain command without a shell. `shell_chain` adds a redirection, so that
+all three need one.
 """
 
 from collections.abc import Callable
@@ -15,43 +18,42 @@ JUST = "rust-just==1.59.0"
 CHAIN = 200
 
 
-def command(number: int) -> str:
-    return f"echo {number} >> trace"
-
-
-def write_project(folder: Path, steps: int, env: dict[str, str]) -> None:
+def write_project(folder: Path, steps: int, suffix: str, env: dict[str, str]) -> None:
     """The same chain for the three tools, in a git repository."""
-    folder.mkdir()
+    (folder / "baton").mkdir(parents=True)
+    (folder / "baton" / "0").touch()
     gates, recipes = [], []
     for number in range(steps):
+        command = f"mv baton/{number} baton/{number + 1}{suffix}"
         need = f"s{number - 1}" if number else ""
         needs = f'needs = ["{need}"]\n' if need else ""
-        gates.append(f'[[gate]]\nid = "s{number}"\nrun = "{command(number)}"\n{needs}')
-        recipes.append(f"s{number}: {need}\n\t@{command(number)}\n")
+        gates.append(f'[[gate]]\nid = "s{number}"\nrun = "{command}"\n{needs}')
+        recipes.append(f"s{number}: {need}\n\t@{command}\n")
     (folder / "gates.toml").write_text("\n".join(gates))
     (folder / "justfile").write_text("\n".join(recipes))
     (folder / "Makefile").write_text("\n".join(recipes))
-    (folder / ".gitignore").write_text("trace\n")
+    (folder / ".gitignore").write_text("baton\n")
     for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add the chain"]):
         harness.output(["git", *arguments], folder, env)
 
 
 def ran_in_order(folder: Path, steps: int) -> Callable[[str], bool]:
-    """Checks the trace, and removes it so that the next run must write its own."""
+    """Checks where the file is, and puts it back so that the next run must move it again."""
 
     def check(_stdout: str) -> bool:
-        trace = folder / "trace"
-        numbers = trace.read_text().split() if trace.exists() else []
-        trace.unlink(missing_ok=True)
-        return numbers == [str(number) for number in range(steps)]
+        last = folder / "baton" / str(steps)
+        has_arrived = list(last.parent.iterdir()) == [last]
+        if has_arrived:
+            last.rename(last.with_name("0"))
+        return has_arrived
 
     return check
 
 
-def compare(binary: Path, just: Path, steps: int, runs: int) -> dict[str, float]:
+def compare(binary: Path, just: Path, steps: int, runs: int, suffix: str = "") -> dict[str, float]:
     with harness.scratch() as scratch:
         env, folder = harness.isolated_env(scratch / "home"), scratch / "project"
-        write_project(folder, steps, env)
+        write_project(folder, steps, suffix, env)
         last, check = f"s{steps - 1}", ran_in_order(folder, steps)
         seconds = harness.median_seconds(
             {
@@ -76,20 +78,21 @@ def measure() -> Figures:
     return {
         "just": harness.output([just, "--version"]).strip(),
         "make": harness.output(["make", "--version"]).splitlines()[0],
-        "chain": compare(binary, just, CHAIN, runs=15),
+        "chain": compare(binary, just, CHAIN, runs=11),
+        "shell_chain": compare(binary, just, CHAIN, runs=11, suffix=" >/dev/null"),
         "single": compare(binary, just, 1, runs=200),
     }
 
 
 def self_test() -> None:
     with harness.scratch() as folder:
-        check = ran_in_order(folder, 3)
-        for wrong in ("0\n1\n", "0\n2\n1\n", "0\n1\n1\n2\n"):
-            (folder / "trace").write_text(wrong)
-            require(not check(""), f"the trace {wrong!r} was accepted")
-        (folder / "trace").write_text("0\n1\n2\n")
-        require(check(""), "a complete trace was refused")
-        require(not check(""), "one run's trace was accepted for the next")
+        check, baton = ran_in_order(folder, 3), folder / "baton"
+        baton.mkdir()
+        (baton / "2").touch()
+        require(not check(""), "a run that stopped short was accepted")
+        (baton / "2").rename(baton / "3")
+        require(check(""), "a complete run was refused")
+        require(not check(""), "one run's work was accepted for the next")
 
 
 if __name__ == "__main__":
