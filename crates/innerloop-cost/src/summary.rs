@@ -117,6 +117,34 @@ pub const UNATTRIBUTED: &str = "unattributed";
 pub const OPEN: &str = "open";
 
 impl Grouping {
+    /// Every grouping.
+    pub const ALL: [Grouping; 9] = [
+        Grouping::Task,
+        Grouping::Workplan,
+        Grouping::Commit,
+        Grouping::Model,
+        Grouping::Agent,
+        Grouping::Day,
+        Grouping::Month,
+        Grouping::Session,
+        Grouping::Segment,
+    ];
+
+    /// Its value of `--by`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Grouping::Task => "task",
+            Grouping::Workplan => "workplan",
+            Grouping::Commit => "commit",
+            Grouping::Model => "model",
+            Grouping::Agent => "agent",
+            Grouping::Day => "day",
+            Grouping::Month => "month",
+            Grouping::Session => "session",
+            Grouping::Segment => "segment",
+        }
+    }
+
     /// Whether it means anything only within a repository.
     pub fn needs_attribution(self) -> bool {
         matches!(self, Grouping::Task | Grouping::Workplan | Grouping::Commit)

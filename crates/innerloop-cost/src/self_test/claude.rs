@@ -347,6 +347,39 @@ pub(super) const ALL: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "a-long-line-reads-like-a-short-one",
+        detects: "the quick way past long texts losing their length, a later field, or a record glued after them",
+        check: || {
+            let text = format!(r#"{}{:1000}\\\"\\"#, r#"\"é\" "#.repeat(100), "");
+            let content = format!(r#"{{"type":"tool_use","input":{{"command":"{text}"}}}}"#);
+            let long = Reply {
+                content: &content,
+                ..REPLY
+            }
+            .line();
+            let user = format!(r#"{{"type":"user","sessionId":"s1","text":"{text}{text}"}}"#);
+            let lines = [
+                long.clone(),
+                long.replace("\":", "\": "),
+                user.clone() + &long,
+                long.trim().to_owned() + &user,
+            ];
+            for line in lines {
+                let read = read(&line).responses;
+                let sizes = read
+                    .iter()
+                    .map(|it| (it.characters / 10, it.tool_calls, it.tokens.input));
+                same(sizes.collect::<Vec<_>>(), [(141, 1, 100_000)])?;
+            }
+            same(
+                read(&(user + &compaction("s1", "10:00:00", 1)))
+                    .compactions
+                    .len(),
+                1,
+            )
+        },
+    },
+    Assertion {
         name: "only-gits-own-line-is-a-commit",
         detects: "a commit missed in a failed call's output, or seen in text that merely resembles one",
         check: || {

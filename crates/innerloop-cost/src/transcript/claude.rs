@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::abridge;
 use super::commits::{self, Sighting};
 use super::digest::{Batch, Cause, Compaction, Event};
 use super::json::{self, Needles, Piece, Text, text};
@@ -23,16 +24,30 @@ pub(crate) struct Reader<'a> {
     // Neighbouring lines nearly always repeat these two.
     origin: Arc<Origin>,
     billing: Arc<Billing>,
+    abridged: Vec<u8>,
 }
 
 pub(crate) fn is_relevant(line: &[u8]) -> bool {
-    static ANYWHERE: LazyLock<Needles> =
-        LazyLock::new(|| Needles::new(&["usage\"", "\"compactMetadata\"", "\"totalCostUSD\""]));
-    // These find a response that was torn off before its usage, and a compaction without metadata.
-    static NEAR_START: LazyLock<Needles> =
-        LazyLock::new(|| Needles::new(&["\"assistant\"", "compact_boundary", "\"gemini\""]));
-    NEAR_START.any_in(&line[..line.len().min(384)])
-        || ANYWHERE.any_in(line)
+    // Small records that carry no charge, and responses that were torn off before their usage.
+    // Looking for them only at the ends of a line spares a long one several searches.
+    const END: usize = 1024;
+    static AT_AN_END: LazyLock<Needles> = LazyLock::new(|| {
+        Needles::new(&[
+            "\"assistant\"",
+            "compact_boundary\"",
+            "\"totalCostUSD\"",
+            "\"gemini\"",
+        ])
+    });
+    static USAGE: LazyLock<Needles> = LazyLock::new(|| Needles::new(&["usage\""]));
+    let (start, rest) = line.split_at(if line.len() > 2 * END {
+        END
+    } else {
+        line.len()
+    });
+    AT_AN_END.any_in(start)
+        || USAGE.any_in(line)
+        || AT_AN_END.any_in(&rest[rest.len().saturating_sub(END)..])
         || commits::any_in(line)
 }
 
@@ -42,10 +57,36 @@ impl<'a> Reader<'a> {
             name,
             origin: Arc::default(),
             billing: Arc::default(),
+            abridged: Vec::new(),
         }
     }
 
-    pub fn read(&mut self, line: &str, batch: &mut Batch) {
+    pub fn read(&mut self, line: &[u8], batch: &mut Batch) {
+        const WORTH_ABRIDGING: usize = 1200;
+        if line.len() < WORTH_ABRIDGING || !self.read_abridged(line, batch) {
+            self.read_in_full(&json::decode(line), batch);
+        }
+    }
+
+    /// The quick way, for a line that is exactly one whole response. Returns whether it was.
+    fn read_abridged(&mut self, line: &[u8], batch: &mut Batch) -> bool {
+        let mut short = std::mem::take(&mut self.abridged);
+        let removed = abridge::abridge(line, &mut short)
+            .try_into()
+            .unwrap_or(u32::MAX);
+        let source = json::decode(&short);
+        let was_read = serde_json::from_str::<Record<'_>>(&source).is_ok_and(|mut record| {
+            let content = record.message.as_mut().and_then(|it| it.content.as_mut());
+            if let Some(Content { characters, .. }) = content {
+                *characters = characters.saturating_add(removed);
+            }
+            text(&record.kind) == "assistant" && self.record(&record, &source, batch).is_ok()
+        });
+        self.abridged = short;
+        was_read
+    }
+
+    fn read_in_full(&mut self, line: &str, batch: &mut Batch) {
         json::pieces(line, |piece| match piece {
             Piece::Record(record, source) => {
                 if let Err(cause) = self.record(&record, source, batch) {
@@ -431,12 +472,11 @@ impl<'de> Visitor<'de> for Content {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut blocks: A) -> Result<Content, A::Error> {
+        const QUOTES: usize = 2;
         while let Some(block) = blocks.next_element::<Option<Block<'_>>>()? {
             let Some(block) = block else { continue };
             let source = block.text.map_or("", RawValue::get);
-            // Quotes and backslashes are JSON's, not the model's.
-            let escapes = memchr::memchr_iter(b'\\', source.as_bytes()).count();
-            let characters = source.chars().count().saturating_sub(escapes + 2);
+            let characters = abridge::characters(source.as_bytes()).saturating_sub(QUOTES);
             let is_call = text(&block.kind) == "tool_use";
             self.characters = self
                 .characters

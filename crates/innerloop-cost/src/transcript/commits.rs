@@ -52,19 +52,25 @@ pub(crate) fn made_in(record: &str, wrapped: bool) -> Vec<Made> {
     made
 }
 
+/// The hashes in `[branch sha] `, where that starts a string or one of its lines.
 fn hashes(line: &[u8]) -> impl Iterator<Item = std::ops::Range<usize>> {
-    static CLOSING: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("] "));
-    const LONGEST_BRANCH: usize = 300;
+    // Two searches that seldom stop are faster than one for a bracket, which code is full of.
+    static OPENINGS: LazyLock<[Finder<'static>; 2]> =
+        LazyLock::new(|| ["\"[", "\\n["].map(json::finder));
+    const LONGEST_LABEL: usize = 320;
 
-    CLOSING.find_iter(line).filter_map(|end| {
+    let starts = OPENINGS.iter().flat_map(|opening| {
+        opening
+            .find_iter(line)
+            .map(|at| at + opening.needle().len())
+    });
+    starts.filter_map(|start| {
+        let near = &line[start..line.len().min(start + LONGEST_LABEL)];
+        let (label, after) = near.split_at(memchr::memchr2(b']', b'[', near)?);
         let is_hex = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
-        let digits = line[..end].iter().rev().take(64).take_while(is_hex).count();
-        if digits < 7 {
-            return None;
-        }
-        let before = line[..end - digits].strip_suffix(b" ")?;
-        let near = &before[before.len().saturating_sub(LONGEST_BRANCH)..];
-        let lead = &near[..memchr::memrchr(b'[', near)?];
-        (lead.ends_with(b"\"") || lead.ends_with(b"\\n")).then_some(end - digits..end)
+        let digits = label.iter().rev().take_while(is_hex).count();
+        let is_hash = (7..=64).contains(&digits) && label[..label.len() - digits].ends_with(b" ");
+        let end = start + label.len();
+        (is_hash && after.starts_with(b"] ")).then(|| end - digits..end)
     })
 }

@@ -116,11 +116,10 @@ pub(crate) fn scan(
         };
         let before = batch.events.len();
         if !line.finished || json::is_suspect(bytes) || is_relevant(bytes) {
-            let text = json::decode(bytes);
             match agent {
-                Agent::Claude => claude.read(&text, batch),
-                Agent::Codex => codex::read(&text, batch),
-                Agent::Gemini => gemini::read(&text, batch),
+                Agent::Claude => claude.read(bytes, batch),
+                Agent::Codex => codex::read(&json::decode(bytes), batch),
+                Agent::Gemini => gemini::read(&json::decode(bytes), batch),
             }
         }
         batch.skipped += u64::from(batch.events.len() == before);

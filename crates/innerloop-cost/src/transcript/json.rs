@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use memchr::arch::all::packedpair::HeuristicFrequencyRank;
+use memchr::memmem::{Finder, FinderBuilder};
 use serde::de::{Deserialize, Deserializer, Visitor};
 
 /// A JSON string that borrows where it can, and in which a lone surrogate is no error.
@@ -62,12 +63,30 @@ pub(crate) struct Needles(Vec<Finder<'static>>);
 
 impl Needles {
     pub fn new(needles: &[&'static str]) -> Self {
-        Needles(needles.iter().map(|needle| Finder::new(*needle)).collect())
+        Needles(needles.iter().map(|needle| finder(needle)).collect())
     }
 
     pub fn any_in(&self, line: &[u8]) -> bool {
         self.0.iter().any(|needle| needle.find(line).is_some())
     }
+}
+
+/// A search that stops only where the two bytes of `needle` that are rarest in transcripts match.
+pub(crate) fn finder(needle: &'static str) -> Finder<'static> {
+    struct InTranscripts;
+
+    impl HeuristicFrequencyRank for InTranscripts {
+        fn rank(&self, byte: u8) -> u8 {
+            match byte {
+                b'A'..=b'Z' | b'[' => 0,
+                b'"' => 1,
+                b'g' | b'k' | b'_' | b'\\' => 2,
+                _ => 3,
+            }
+        }
+    }
+
+    FinderBuilder::new().build_forward_with_ranker(InTranscripts, needle)
 }
 
 pub(crate) fn trim(line: &[u8]) -> &[u8] {

@@ -4,6 +4,7 @@
 //! discover → file (cache, lines) → claude | codex | gemini → digest → merge → Transcripts
 //! ```
 
+mod abridge;
 mod cache;
 mod claude;
 mod codex;
@@ -130,6 +131,11 @@ impl Transcripts {
             gathered.add(path, digest, recognised);
         }
         gathered.finish()
+    }
+
+    /// A file that was found, but is in no known format.
+    pub fn first_foreign_file(&self) -> Option<&Path> {
+        self.foreign.first().map(PathBuf::as_path)
     }
 
     /// The time of the oldest response.
