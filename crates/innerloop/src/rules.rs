@@ -23,6 +23,7 @@ pub(crate) fn by_command() -> Vec<(&'static str, Vec<&'static Rule>)> {
         #[cfg(feature = "code")]
         ("census and seams", innerloop_code::RULES.to_vec()),
         ("load-ledger", innerloop_cost::ledger::RULES.to_vec()),
+        ("cost", innerloop_cost::RULES.to_vec()),
         ("any command", policy::RULES.to_vec()),
     ]
 }

@@ -3,6 +3,7 @@
 #[cfg(feature = "code")]
 mod census;
 mod completions;
+mod cost;
 mod gate_review;
 mod load_ledger;
 pub(crate) mod loop_lint;
@@ -34,6 +35,7 @@ pub(crate) enum Commands {
     Run(run::Run),
     LoadLedger(load_ledger::LoadLedger),
     Status(status::Status),
+    Cost(cost::Cost),
 }
 
 impl Commands {
@@ -50,6 +52,7 @@ impl Commands {
             Self::Run(command) => command,
             Self::LoadLedger(command) => command,
             Self::Status(command) => command,
+            Self::Cost(command) => command,
         }
     }
 }

@@ -3,6 +3,7 @@
 
 #[cfg(feature = "code")]
 mod census;
+mod cost;
 mod frame;
 mod gate_review;
 mod load_ledger;
