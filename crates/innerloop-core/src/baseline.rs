@@ -103,8 +103,18 @@ impl Baseline {
         }
     }
 
-    /// The file's text.
-    pub fn render(&self) -> String {
+    /// Whether a command has a section, even an empty one.
+    pub fn has_section(&self, command: &str) -> bool {
+        self.sections.contains_key(command)
+    }
+
+    /// The file's next content, with the BOM and the line ends of the one in `tree`.
+    pub fn to_bytes(&self, tree: &dyn Tree) -> Result<Vec<u8>> {
+        let old = tree.source(FILE)?.unwrap_or_default();
+        Ok(old.spliced(vec![(0..old.text.len(), self.render())]))
+    }
+
+    fn render(&self) -> String {
         let mut text = format!("{HEADER}\n{FORMAT}\n");
         for (command, entries) in &self.sections {
             text.push_str(&format!("\n[{command}]\n"));

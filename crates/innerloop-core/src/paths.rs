@@ -6,7 +6,7 @@ pub fn normalized(path: &str) -> String {
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            ".." if parts.last().is_some_and(|last| *last != "..") => _ = parts.pop(),
             _ => parts.push(part),
         }
     }

@@ -82,6 +82,19 @@ impl Source {
         Place::span(&self.path, line, column, width)
     }
 
+    /// The byte range of a place that [`place`](Self::place) made.
+    pub fn span_of(&self, place: &Place) -> Option<Range<usize>> {
+        let line = *self
+            .line_starts()
+            .get((place.line? as usize).checked_sub(1)?)?;
+        let mut offsets = self.text[line..]
+            .char_indices()
+            .map(|(at, _)| line + at)
+            .chain([self.text.len()]);
+        let start = offsets.nth((place.column? as usize).checked_sub(1)?)?;
+        Some(start..offsets.take(place.width as usize).last().unwrap_or(start))
+    }
+
     /// An error at a byte range.
     pub fn error(&self, span: Range<usize>, message: impl Into<String>) -> Error {
         Error::at(self.place(span), message)

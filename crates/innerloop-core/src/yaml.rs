@@ -194,7 +194,11 @@ impl Reader<'_> {
             _ if is_plain && matches!(text, "" | "~" | "null" | "Null" | "NULL") => Value::Null,
             _ => Value::Text(text.to_owned()),
         };
-        Node { span, value }
+        let length = quoted_length(self.source.slice(span.clone()), style).unwrap_or(span.len());
+        Node {
+            span: span.start..span.start + length,
+            value,
+        }
     }
 
     fn map(&self, children: Vec<Node>) -> Result<Value, Failure> {
@@ -251,6 +255,22 @@ impl Reader<'_> {
             _ => self
                 .source
                 .error(at..at + 1, format!("not valid YAML: {}", error.info())),
+        }
+    }
+}
+
+/// The parser's span of a quoted scalar runs on over a comment after it, which an edit would erase.
+fn quoted_length(written: &str, style: ScalarStyle) -> Option<usize> {
+    let mut rest = written.char_indices().skip(1).peekable();
+    loop {
+        match (style, rest.next()?) {
+            (ScalarStyle::DoubleQuoted, (_, '\\')) => _ = rest.next(),
+            (ScalarStyle::SingleQuoted, (_, '\''))
+                if rest.next_if(|(_, next)| *next == '\'').is_some() => {}
+            (ScalarStyle::DoubleQuoted, (at, '"')) | (ScalarStyle::SingleQuoted, (at, '\'')) => {
+                return Some(at + 1);
+            }
+            _ => {}
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Internal to innerloop: workplans, the meta budget, specs, evidence, facts and gate review.
 
 pub mod acceptance;
+pub mod authoring;
 pub mod budget;
 pub mod code;
 pub mod commit_message;

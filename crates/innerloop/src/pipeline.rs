@@ -58,7 +58,7 @@ pub(crate) fn execute(args: &[OsString]) -> Exit {
 }
 
 /// Applies the repository's levels, waivers and baseline to what a command found.
-pub(crate) fn settle(
+fn settle(
     name: &str,
     command: &dyn Command,
     session: &Session,
@@ -109,11 +109,7 @@ fn update_baseline(
     let tree = session.tree()?;
     let mut known = Baseline::load(tree)?;
     let update = known.update(name, &outcome.report, flags.grow);
-    let bytes = match tree.source(baseline::FILE)? {
-        Some(old) => old.spliced(vec![(0..old.text.len(), known.render())]),
-        None => known.render().into_bytes(),
-    };
-    lock.replace(baseline::FILE, &bytes)?;
+    lock.replace(baseline::FILE, &known.to_bytes(tree)?)?;
     outcome.notice += &format!(
         "{}: {} added, {} removed\n",
         baseline::FILE,

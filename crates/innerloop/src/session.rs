@@ -98,6 +98,17 @@ impl Session {
         self.git.as_ref().ok_or_else(missing)
     }
 
+    /// The root, as a path from the top level. Empty where they are one.
+    pub(crate) fn subfolder(&self) -> String {
+        let subfolder = self
+            .git
+            .as_ref()
+            .and_then(|git| self.root.strip_prefix(git.top_level()).ok());
+        subfolder
+            .map(|path| path.to_string_lossy().into_owned())
+            .unwrap_or_default()
+    }
+
     /// The right to write. Take it before reading the files that are to be changed.
     pub(crate) fn write_lock(&self) -> Result<WriteLock> {
         if self.is_staged {
@@ -107,6 +118,12 @@ impl Session {
         }
         WriteLock::acquire(&self.root)
     }
+}
+
+/// What people type to run this program.
+pub(crate) fn program() -> &'static str {
+    let is_xtask = std::env::current_exe().is_ok_and(|program| program.ends_with("xtask"));
+    if is_xtask { "cargo xtask" } else { "innerloop" }
 }
 
 fn find_root(start: &Path) -> &Path {

@@ -54,6 +54,28 @@ impl Commit {
 impl Git {
     /// The commits that `selection` picks (such as `--all` or `A..B`), parents before children.
     pub fn log(&self, selection: &[&str], detail: Detail) -> Result<Vec<Commit>> {
+        self.log_of(selection, detail, None)
+    }
+
+    /// Every change to a file or a folder, on any branch.
+    pub fn changes_on_all_branches(&self, path: &str) -> Result<Vec<Change>> {
+        let commits = self.log_of(
+            &["--all", "--full-history"],
+            Detail::Changes,
+            Some(&format!(":(literal){path}")),
+        )?;
+        Ok(commits
+            .into_iter()
+            .flat_map(|commit| commit.changes)
+            .collect())
+    }
+
+    fn log_of(
+        &self,
+        selection: &[&str],
+        detail: Detail,
+        pathspec: Option<&str>,
+    ) -> Result<Vec<Commit>> {
         let mut args = vec![
             "log",
             "-z",
@@ -79,6 +101,7 @@ impl Git {
         }
         args.extend(selection);
         args.push("--");
+        args.extend(pathspec);
         let listing = self.output(&args)?;
         let mut commits = parse(&String::from_utf8_lossy(&listing))
             .ok_or_else(|| Error::new("git log gave output of an unknown form"))?;

@@ -95,7 +95,7 @@ impl Reader<'_> {
                 if self
                     .innermost()
                     .is_some_and(|block| block.kind != BlockKind::Paragraph) => {}
-            TagEnd::Paragraph | TagEnd::Item => drop(self.open.pop()),
+            TagEnd::Paragraph | TagEnd::Item => _ = self.open.pop(),
             TagEnd::Heading(level) => {
                 let text = self
                     .innermost()

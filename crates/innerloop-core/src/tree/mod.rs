@@ -1,9 +1,11 @@
 //! The one seam through which judges read files: a working tree, the index, a commit, or memory.
 
+mod edited;
 mod memory;
 mod stored;
 mod working;
 
+pub use edited::EditedTree;
 pub use memory::MemoryTree;
 pub use stored::StoredTree;
 pub use working::WorkingTree;

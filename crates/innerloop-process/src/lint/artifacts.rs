@@ -1,13 +1,13 @@
 //! Rules about what a pass must leave behind: a tier, an ADR, a spec, a review trail, evidence.
 
+use innerloop_core::markdown::BlockKind;
 use innerloop_core::self_test::{Assertion, same};
-use innerloop_core::{Finding, Result, Rule, Severity, paths};
+use innerloop_core::{Config, Finding, Result, Rule, Severity, paths};
 
 use super::{Family, Input, found};
 use crate::examples::workplan;
 use crate::plans::{Kind, Status, Tier, Workplan};
-use crate::project::{Artifact, Role};
-use innerloop_core::markdown::BlockKind;
+use crate::project::{Artifact, Project, Role};
 
 pub(super) static FAMILY: Family = Family {
     rules: &[
@@ -137,7 +137,7 @@ fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
             ));
         }
         if *plan.status != Status::Cancel && has(Role::Adr) {
-            findings.extend(review_trail(input, plan));
+            findings.extend(review_trail(project, input.config, plan));
         }
         if *plan.status != Status::Done {
             continue;
@@ -163,10 +163,10 @@ fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
     Ok(())
 }
 
-fn review_trail(input: &Input, plan: &Workplan) -> Option<Finding> {
+/// What a tier-L pass still lacks of its survey and its review, which come before its ADR.
+pub fn review_trail(project: &Project, config: &Config, plan: &Workplan) -> Option<Finding> {
     let tier = plan.tier.as_ref().filter(|tier| ***tier == Tier::L)?;
-    let surveys: Vec<&Artifact> = input
-        .project
+    let surveys: Vec<&Artifact> = project
         .of(&plan.id, Role::Survey)
         .filter(|survey| survey.has_text())
         .collect();
@@ -189,19 +189,11 @@ fn review_trail(input: &Input, plan: &Workplan) -> Option<Finding> {
                     && (file.workplans.contains(plan.id.as_str()) || is_its_slug(slug))
             })
     };
-    let parts = REVIEW_TRAIL.iter().filter(|part| {
-        !input
-            .project
-            .all(Role::History)
-            .any(|file| is_part(file, part))
-    });
-    let files = parts.map(|part| {
-        format!(
-            "{}/YYMMDD-{}-{part}.md",
-            input.config.paths.history,
-            plan.slug()
-        )
-    });
+    let parts = REVIEW_TRAIL
+        .iter()
+        .filter(|part| !project.all(Role::History).any(|file| is_part(file, part)));
+    let files =
+        parts.map(|part| format!("{}/YYMMDD-{}-{part}.md", config.paths.history, plan.slug()));
     let missing: Vec<String> = surveys
         .is_empty()
         .then(|| "its survey".to_owned())

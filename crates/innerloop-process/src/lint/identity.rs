@@ -92,7 +92,7 @@ fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
                 );
                 findings.push(ID_DUPLICATE.at(node.id.place.clone(), node.id.as_str(), message));
             }
-            Entry::Vacant(free) => drop(free.insert(position)),
+            Entry::Vacant(free) => _ = free.insert(position),
         }
         let mismatch = mismatch(
             plans,

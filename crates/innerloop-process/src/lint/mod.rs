@@ -1,6 +1,8 @@
 //! `loop-lint`: one file for each family of rules, and one list of the families.
 
 mod artifacts;
+#[cfg(test)]
+mod damage_tests;
 mod decisions;
 mod documents;
 mod history;
@@ -15,7 +17,7 @@ use chrono::NaiveDate;
 use innerloop_core::self_test::{Assertion, SelfTest};
 use innerloop_core::{Config, Finding, Fixture, Report, Result, Rule, Tree};
 
-pub use artifacts::REVIEW_TRAIL;
+pub use artifacts::{REVIEW_TRAIL, review_trail};
 pub use history::History;
 
 use crate::budget::Costs;

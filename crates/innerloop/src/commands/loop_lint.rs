@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use innerloop_core::baseline::Baseline;
 use innerloop_core::git::{Base, Blobs};
 use innerloop_core::self_test::SelfTest;
 use innerloop_core::tree::StoredTree;
@@ -32,6 +33,9 @@ pub(crate) struct LoopLint {
     #[arg(long, value_name = "FILE", conflicts_with = "update_baseline")]
     commit_msg: Option<PathBuf>,
 }
+
+/// The command's name, and its section in the baseline.
+pub(crate) const NAME: &str = "loop-lint";
 
 /// The rules that a run over the tree reports.
 pub(crate) fn rules() -> Vec<&'static Rule> {
@@ -74,13 +78,20 @@ impl Command for LoopLint {
 }
 
 impl LoopLint {
-    /// Judges `tree`, which may hold edits that are not written yet.
-    pub(crate) fn judge(
+    /// The findings that would count in `tree`, which may hold edits that are not written yet.
+    pub(crate) fn settled(
         &self,
         session: &Session,
         tree: &dyn Tree,
         config: &Config,
     ) -> Result<Report> {
+        let mut report = self.judge(session, tree, config)?;
+        policy::apply(config, &rules(), &mut report);
+        Baseline::load(tree)?.apply(NAME, config, &mut report);
+        Ok(report)
+    }
+
+    fn judge(&self, session: &Session, tree: &dyn Tree, config: &Config) -> Result<Report> {
         // Git's answers take a few processes, which can run while the documents are read.
         let (project, history) = std::thread::scope(|scope| {
             let history = scope.spawn(|| self.read_history(session));

@@ -1,12 +1,17 @@
 //! One module for each command, and what they have in common.
 
+mod authoring;
 #[cfg(feature = "code")]
 mod census;
 mod completions;
 mod cost;
+mod explain;
 mod gate_review;
+mod init;
 mod load_ledger;
 pub(crate) mod loop_lint;
+mod mark;
+mod new;
 mod prove;
 mod run;
 #[cfg(feature = "code")]
@@ -29,6 +34,10 @@ pub(crate) enum Commands {
     #[cfg(feature = "code")]
     Seams(seams::Seams),
     Completions(completions::Completions),
+    Explain(explain::Explain),
+    Init(init::Init),
+    Mark(mark::Mark),
+    New(new::New),
     GateReview(gate_review::GateReview),
     LoopLint(loop_lint::LoopLint),
     Prove(prove::Prove),
@@ -46,6 +55,10 @@ impl Commands {
             #[cfg(feature = "code")]
             Self::Seams(command) => command,
             Self::Completions(command) => command,
+            Self::Explain(command) => command,
+            Self::Init(command) => command,
+            Self::Mark(command) => command,
+            Self::New(command) => command,
             Self::GateReview(command) => command,
             Self::LoopLint(command) => command,
             Self::Prove(command) => command,

@@ -110,13 +110,10 @@ impl Renderer<'_> {
 
 /// What turns a path under the root into one under the top level, which code hosts expect.
 fn prefix_in_repository(session: &Session) -> String {
-    let subfolder = session
-        .git
-        .as_ref()
-        .and_then(|git| session.root.strip_prefix(git.top_level()).ok());
-    subfolder
-        .into_iter()
-        .flatten()
-        .map(|part| format!("{}/", part.to_string_lossy()))
-        .collect()
+    let subfolder = session.subfolder();
+    if subfolder.is_empty() {
+        subfolder
+    } else {
+        subfolder + "/"
+    }
 }

@@ -1,14 +1,20 @@
 //! Every test of the real binary, in one test program so that it is linked once.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
 
+mod authoring;
 #[cfg(feature = "code")]
 mod census;
 mod cost;
+mod design;
+mod faults;
+mod five_steps;
 mod frame;
 mod gate_review;
 mod load_ledger;
+mod loop_lint;
 mod prove;
 mod run;
 #[cfg(feature = "code")]
 mod seams;
+mod status;
 mod support;

@@ -248,3 +248,27 @@ impl From<std::process::Output> for Run {
         }
     }
 }
+
+/// A path in this project's own checkout.
+pub fn project_path(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .join(path)
+}
+
+/// Holds a committed file to what generates it. `make generated` rewrites the file instead.
+#[track_caller]
+pub fn assert_generated(path: &str, generated: &str) {
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        fs::write(project_path(path), generated).unwrap();
+    }
+    let committed = fs::read_to_string(project_path(path)).unwrap();
+    let difference = committed
+        .lines()
+        .zip(generated.lines())
+        .find(|(old, new)| old != new);
+    assert!(
+        committed == generated,
+        "{path} has drifted, so run `make generated`: {difference:#?}"
+    );
+}

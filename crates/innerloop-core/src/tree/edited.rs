@@ -1,0 +1,49 @@
+//! A tree as it would be after some edits, so that they can be judged before they are written.
+
+use std::collections::BTreeSet;
+
+use super::{MemoryTree, Tree};
+use crate::Result;
+
+/// Files in memory, laid over another tree.
+pub struct EditedTree<'a> {
+    /// What is there now.
+    pub base: &'a dyn Tree,
+    /// What would be added or replaced.
+    pub edits: MemoryTree,
+}
+
+impl Tree for EditedTree<'_> {
+    fn files(&self) -> Result<Vec<String>> {
+        Ok(merged(self.base.files()?, self.edits.files()?))
+    }
+
+    fn files_under(&self, folder: &str) -> Result<Vec<String>> {
+        Ok(merged(
+            self.base.files_under(folder)?,
+            self.edits.files_under(folder)?,
+        ))
+    }
+
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        self.edits
+            .read(path)?
+            .map_or_else(|| self.base.read(path), |bytes| Ok(Some(bytes)))
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        self.edits.exists(path) || self.base.exists(path)
+    }
+
+    fn is_executable(&self, path: &str) -> bool {
+        self.edits.is_executable(path) || self.base.is_executable(path)
+    }
+}
+
+fn merged(some: Vec<String>, more: Vec<String>) -> Vec<String> {
+    some.into_iter()
+        .chain(more)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
+}

@@ -1,0 +1,139 @@
+//! `mark`: a new status, with every other byte kept.
+
+use std::ops::Range;
+
+use chrono::NaiveDate;
+use innerloop_core::markdown::Document;
+use innerloop_core::{Error, Place, Result, Source};
+
+use super::new::Author;
+use super::{Edit, after, not_found, refuse_backlog};
+use crate::plans::{Plans, Status, TaskStatus, Word, Workplan};
+
+/// A change of status, and the workplan as it would then be.
+#[derive(Debug)]
+pub struct Marked {
+    /// The workplan's file.
+    pub edit: Edit,
+    /// The workplan afterwards.
+    pub workplan: Workplan,
+    /// Each id whose status moves, from what and to what. Empty if it is already so.
+    pub moves: Vec<(String, String, String)>,
+}
+
+/// Gives a workplan or a task a status. Starting work on a `ready` workplan makes it `active`.
+pub fn mark(author: &Author, id: &str, word: &str) -> Result<Marked> {
+    refuse_backlog(author.plans)?;
+    let missing = || not_found(id, "workplan or task", author.plans);
+    let known = author.plans.ids.get(id).ok_or_else(missing)?;
+    let plan = author.plans.workplan(&known.workplan).ok_or_else(missing)?;
+    let source = author.tree.required_source(plan.path())?;
+    let (mut changes, mut moves) = (Vec::new(), Vec::new());
+    let status = match &known.task {
+        Some(task) => {
+            let task = plan
+                .tasks
+                .iter()
+                .find(|each| *each.id == *task)
+                .ok_or_else(missing)?;
+            let status: TaskStatus = read(word, "task")?;
+            if status != *task.status {
+                changes.push(replacing(&source, &task.status.place, status)?);
+                moves.push((
+                    task.id.to_string(),
+                    task.status.to_string(),
+                    status.to_string(),
+                ));
+            }
+            let sets_to_work = matches!(
+                (*plan.status, status),
+                (Status::Ready, TaskStatus::Done) | (Status::Done, TaskStatus::Todo)
+            );
+            if sets_to_work {
+                Status::Active
+            } else {
+                *plan.status
+            }
+        }
+        None => read(word, "workplan")?,
+    };
+    if status != *plan.status {
+        changes.push(replacing(&source, &plan.status.place, status)?);
+        moves.push((
+            plan.id.to_string(),
+            plan.status.to_string(),
+            status.to_string(),
+        ));
+        if *plan.status == Status::Ready && status == Status::Active && plan.started.is_none() {
+            changes.extend(starting(&source, &plan.status.place, author.today));
+        }
+    }
+    let edit = Edit::replace(plan.path(), source.spliced(changes));
+    // Read back, since YAML has forms, such as `{ id: … }` on one line, that an edit could break.
+    let plans = Plans::load(
+        &after(author.tree, std::slice::from_ref(&edit)),
+        author.config,
+    )?;
+    let workplan = plans
+        .workplan(&plan.id)
+        .filter(|new| *new.status == status && new.tasks.len() == plan.tasks.len());
+    Ok(Marked {
+        workplan: workplan.ok_or_else(|| unusual(&plan.status.place))?.clone(),
+        edit,
+        moves,
+    })
+}
+
+/// The change that puts a word where a status stands.
+pub(super) fn replacing(
+    source: &Source,
+    place: &Place,
+    word: impl ToString,
+) -> Result<(Range<usize>, String)> {
+    let span = source.span_of(place).ok_or_else(|| unusual(place))?;
+    let quote = source
+        .slice(span.clone())
+        .chars()
+        .next()
+        .filter(|c| matches!(c, '"' | '\''))
+        .map(String::from)
+        .unwrap_or_default();
+    Ok((span, format!("{quote}{}{quote}", word.to_string())))
+}
+
+/// The change that fills an empty `started`, or adds one below the status.
+fn starting(source: &Source, status: &Place, today: NaiveDate) -> Option<(Range<usize>, String)> {
+    let frontmatter = Document::parse(source.clone()).frontmatter?.ok()?;
+    if let Some((key, value)) = frontmatter.entry("started") {
+        let has_word = matches!(
+            source.slice(value.span.clone()),
+            "~" | "null" | "Null" | "NULL"
+        );
+        let colon = key.span.end + source.text[key.span.end..].find(':')? + 1;
+        return Some((
+            colon..if has_word { value.span.end } else { colon },
+            format!(" {today}"),
+        ));
+    }
+    let (start, line) = source.lines().nth(status.line? as usize - 1)?;
+    let indent = &line[..line.len() - line.trim_start().len()];
+    Some((
+        start + line.len()..start + line.len(),
+        format!("\n{indent}started: {today}"),
+    ))
+}
+
+fn read<T: Word>(word: &str, owner: &str) -> Result<T> {
+    T::read(word).ok_or_else(|| {
+        Error::new(format!("`{word}` is not the status of a {owner}"))
+            .help(format!("use {}", T::WORDS.join(", ")))
+    })
+}
+
+fn unusual(place: &Place) -> Error {
+    Error::at(
+        place.clone(),
+        "this status is written in a form that cannot be edited safely",
+    )
+    .help("write it as `status: WORD` on a line of its own")
+}

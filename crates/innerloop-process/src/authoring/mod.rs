@@ -1,0 +1,94 @@
+//! What `init`, `new` and `mark` would write, as values. Nothing here touches a file.
+
+pub mod first_gates;
+pub mod mark;
+pub mod new;
+pub mod setup;
+
+use innerloop_core::tree::{EditedTree, MemoryTree};
+use innerloop_core::{Error, Result, Tree};
+
+use crate::plans::Plans;
+
+/// A file's whole next content.
+#[derive(Clone, Debug)]
+pub struct Edit {
+    /// Relative to the root.
+    pub path: String,
+    /// All of it.
+    pub bytes: Vec<u8>,
+    /// Whether the file must not exist yet.
+    pub is_new: bool,
+}
+
+impl Edit {
+    /// A file that must not exist yet.
+    pub fn create(path: impl Into<String>, text: String) -> Self {
+        Self {
+            path: path.into(),
+            bytes: text.into_bytes(),
+            is_new: true,
+        }
+    }
+
+    /// New content for a file that has just been read.
+    pub fn replace(path: impl Into<String>, bytes: Vec<u8>) -> Self {
+        Self {
+            path: path.into(),
+            bytes,
+            is_new: false,
+        }
+    }
+}
+
+/// `base` as it would be after `edits`.
+pub fn after<'a>(base: &'a dyn Tree, edits: &[Edit]) -> EditedTree<'a> {
+    let mut files = MemoryTree::default();
+    edits
+        .iter()
+        .for_each(|edit| files.insert(&edit.path, edit.bytes.clone(), false));
+    EditedTree { base, edits: files }
+}
+
+fn refuse_backlog(plans: &Plans) -> Result<()> {
+    if plans.is_backlog {
+        return Err(
+            Error::new("the plans are Backlog.md's, and innerloop never writes those")
+                .help("use `backlog task create` or `backlog task edit`"),
+        );
+    }
+    Ok(())
+}
+
+/// Why an id is not among the plans: its file cannot be read, or it does not exist.
+fn not_found(id: &str, what: &str, plans: &Plans) -> Error {
+    let fault = plans.ids.get(id).and_then(|known| {
+        let is_its_file = |path| {
+            innerloop_core::ids::starts_with_id(
+                innerloop_core::paths::file_name(path),
+                &known.workplan,
+            )
+        };
+        plans
+            .problems
+            .iter()
+            .find(|problem| is_its_file(problem.path()))
+    });
+    match fault {
+        Some(fault) => Error {
+            message: fault.message.clone(),
+            place: fault.place.clone(),
+            help: Some(fault.help.clone()),
+        },
+        None => {
+            let known = plans
+                .ids
+                .all()
+                .map(|id| id.task.as_deref().unwrap_or(&id.workplan));
+            Error::new(format!(
+                "there is no {what} {id}{}",
+                innerloop_core::words::did_you_mean(id, known.filter(|known| *known != id))
+            ))
+        }
+    }
+}

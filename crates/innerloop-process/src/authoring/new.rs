@@ -1,0 +1,399 @@
+//! `new`: the next free number, and a template with the title kept as text.
+
+use std::collections::BTreeMap;
+
+use chrono::NaiveDate;
+use innerloop_core::markdown::escaped_cell;
+use innerloop_core::{Config, Error, Result, Tree, ids, paths, toml};
+
+use super::{Edit, mark, not_found, refuse_backlog};
+use crate::lint::REVIEW_TRAIL;
+use crate::numbering::adr_number;
+use crate::plans::{Kind, Plans, Priority, Status, Tier, Workplan};
+
+const DEFAULT_WIDTH: usize = 4;
+const LONGEST_SLUG: usize = 48;
+
+/// The repository that something is added to.
+pub struct Author<'a> {
+    /// Its files.
+    pub tree: &'a dyn Tree,
+    /// Its `gates.toml`.
+    pub config: &'a Config,
+    /// Its workplans.
+    pub plans: &'a Plans,
+    /// The date to write.
+    pub today: NaiveDate,
+}
+
+/// What to write. The first edit is the main file.
+#[derive(Debug)]
+pub struct Draft {
+    /// The new workplan's, task's or ADR's id.
+    pub id: Option<String>,
+    /// The files.
+    pub edits: Vec<Edit>,
+}
+
+/// Text on one line, with something in it.
+#[derive(Clone, Debug)]
+pub struct Title(String);
+
+impl Title {
+    /// Folds any run of spaces, line ends and control characters into one space.
+    pub fn new(text: &str) -> Result<Self, String> {
+        let words: Vec<&str> = text
+            .split(|c: char| c.is_whitespace() || c.is_control())
+            .filter(|word| !word.is_empty())
+            .collect();
+        if words.is_empty() {
+            Err("the title is empty".to_owned())
+        } else {
+            Ok(Self(words.join(" ")))
+        }
+    }
+
+    /// The title itself.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn as_markdown(&self) -> String {
+        escaped_cell(&self.0).replace('#', r"\#")
+    }
+
+    /// Quoted unless every YAML reader would take it for plain text.
+    fn as_yaml(&self) -> String {
+        let is_plain = self.0.starts_with(char::is_alphabetic)
+            && self.0.contains(' ')
+            && self
+                .0
+                .chars()
+                .all(|c| c.is_alphanumeric() || " -.,()/".contains(c));
+        if is_plain {
+            self.0.clone()
+        } else {
+            toml::quoted(&self.0)
+        }
+    }
+}
+
+impl Author<'_> {
+    /// The workplan with this id, or else the only active one, if there is just one.
+    pub fn owner(&self, id: Option<&str>) -> Result<Option<&Workplan>> {
+        let Some(id) = id else {
+            let mut active = self
+                .plans
+                .workplans
+                .iter()
+                .filter(|plan| *plan.status == Status::Active);
+            return Ok(active.next().filter(|_| active.next().is_none()));
+        };
+        let known = self.plans.ids.get(id).filter(|known| known.task.is_none());
+        known
+            .and_then(|known| self.plans.workplan(&known.workplan))
+            .map(Some)
+            .ok_or_else(|| not_found(id, "workplan", self.plans))
+    }
+
+    /// `elsewhere` are the paths of workplans on other branches.
+    pub fn workplan(
+        &self,
+        title: &Title,
+        kind: Kind,
+        tier: Tier,
+        prefix: Option<&str>,
+        elsewhere: &[String],
+    ) -> Result<Draft> {
+        refuse_backlog(self.plans)?;
+        let here: Vec<&str> = self
+            .plans
+            .ids
+            .all()
+            .filter(|id| id.task.is_none())
+            .map(|id| id.workplan.as_str())
+            .collect();
+        let prefix = chosen_prefix(prefix, here.iter().map(|id| ids::split_number(id)), "WP-")?;
+        let id = next_id(
+            &prefix,
+            here.into_iter()
+                .chain(elsewhere.iter().map(|path| paths::file_name(path))),
+            DEFAULT_WIDTH,
+        );
+        let (kind, tier) = (kind.to_string(), tier.to_string());
+        let text = fill(
+            include_str!("templates/workplan.md"),
+            &[
+                ("id", &id),
+                ("yaml_title", &title.as_yaml()),
+                ("kind", &kind),
+                ("tier", &tier),
+            ],
+        );
+        let path = format!(
+            "{}/{id}-{}.md",
+            self.config.paths.workplans,
+            self.slug(title)
+        );
+        Ok(Draft {
+            id: Some(id),
+            edits: vec![Edit::create(path, text)],
+        })
+    }
+
+    /// Appends a task, and reopens a done workplan. `elsewhere` are its texts on other branches.
+    pub fn task(
+        &self,
+        plan: &Workplan,
+        title: &Title,
+        priority: Option<Priority>,
+        elsewhere: &[String],
+    ) -> Result<Draft> {
+        refuse_backlog(self.plans)?;
+        if !plan.is_whole {
+            return Err(not_found(&plan.id, "readable workplan", self.plans));
+        }
+        if *plan.status == Status::Cancel {
+            return Err(Error::new(format!("{} is cancelled", plan.id))
+                .help(format!("reopen it with `innerloop mark {} ready`", plan.id)));
+        }
+        let source = self.tree.required_source(plan.path())?;
+        let declared = elsewhere
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter_map(|line| line.trim().strip_prefix("id:"));
+        let in_use = plan
+            .tasks
+            .iter()
+            .map(|task| task.id.as_str())
+            .chain(declared.map(|id| id.trim_start_matches([' ', '"', '\''])));
+        let id = next_id(&format!("{}-T", plan.id), in_use, 2);
+        let priority = priority
+            .map(|priority| format!("priority: {priority}\n"))
+            .unwrap_or_default();
+        let gap = if source.text.ends_with('\n') {
+            "\n"
+        } else {
+            "\n\n"
+        };
+        let block = format!(
+            "{gap}## Task: {}\n\n```task\nid: {id}\nstatus: todo\n{priority}```\n",
+            title.as_markdown()
+        );
+        let mut changes = vec![(source.text.len()..source.text.len(), block)];
+        if *plan.status == Status::Done {
+            changes.push(mark::replacing(
+                &source,
+                &plan.status.place,
+                Status::Active,
+            )?);
+        }
+        Ok(Draft {
+            id: Some(id),
+            edits: vec![Edit::replace(plan.path(), source.spliced(changes))],
+        })
+    }
+
+    /// `elsewhere` are the paths of ADRs on other branches.
+    pub fn adr(
+        &self,
+        title: &Title,
+        owner: Option<&Workplan>,
+        prefix: Option<&str>,
+        elsewhere: &[String],
+    ) -> Result<Draft> {
+        let here = self.tree.files_under(&self.config.paths.decisions)?;
+        let prefix = chosen_prefix(
+            prefix,
+            here.iter().filter_map(|path| adr_number(path)),
+            "ADR-",
+        )?;
+        // ADRs share one series of numbers, whatever their prefix.
+        let in_use: Vec<String> = here
+            .iter()
+            .chain(elsewhere)
+            .filter_map(|path| adr_number(path))
+            .map(|(_, number)| format!("{prefix}{number}"))
+            .collect();
+        let id = next_id(&prefix, in_use.iter().map(String::as_str), DEFAULT_WIDTH);
+        let path = format!(
+            "{}/{id}-{}.md",
+            self.config.paths.decisions,
+            self.slug(title)
+        );
+        Ok(Draft {
+            id: Some(id),
+            edits: vec![document(
+                path,
+                include_str!("templates/adr.md"),
+                title,
+                owner,
+            )],
+        })
+    }
+
+    /// A survey, and for a tier-L pass the three files of its review.
+    pub fn research(&self, title: &Title, owner: Option<&Workplan>) -> Draft {
+        let (folders, slug) = (&self.config.paths, self.slug(title));
+        let name = owner.map_or(slug.clone(), |plan| format!("{}-{slug}", plan.id));
+        let mut edits = vec![document(
+            format!("{}/{name}.md", folders.research),
+            include_str!("templates/research.md"),
+            title,
+            owner,
+        )];
+        if owner.is_some_and(|plan| plan.tier.as_deref() == Some(&Tier::L)) {
+            let templates = [
+                include_str!("templates/history-research.md"),
+                include_str!("templates/history-challenge.md"),
+                include_str!("templates/history-response.md"),
+            ];
+            let path = |part| {
+                format!(
+                    "{}/{}-{slug}-{part}.md",
+                    folders.history,
+                    self.today.format("%y%m%d")
+                )
+            };
+            edits.extend(
+                REVIEW_TRAIL
+                    .into_iter()
+                    .zip(templates)
+                    .map(|(part, template)| document(path(part), template, title, owner)),
+            );
+        }
+        Draft { id: None, edits }
+    }
+
+    /// A spec with one provisional row.
+    pub fn spec(&self, title: &Title, owner: Option<&Workplan>) -> Draft {
+        let path = format!("{}/{}.md", self.config.paths.specs, self.slug(title));
+        Draft {
+            id: None,
+            edits: vec![document(
+                path,
+                include_str!("templates/spec.md"),
+                title,
+                owner,
+            )],
+        }
+    }
+
+    /// An evidence file with an empty generated block.
+    pub fn evidence(&self, title: &Title, owner: &Workplan) -> Draft {
+        let path = format!(
+            "{}/{}-{}.md",
+            self.config.paths.evidence,
+            owner.id,
+            self.slug(title)
+        );
+        Draft {
+            id: None,
+            edits: vec![document(
+                path,
+                include_str!("templates/evidence.md"),
+                title,
+                Some(owner),
+            )],
+        }
+    }
+
+    /// Words for a file name. An id among them would hand the file to that workplan.
+    fn slug(&self, title: &Title) -> String {
+        let without_ids: Vec<&str> = title
+            .0
+            .split(' ')
+            .filter(|word| self.plans.ids.in_file_name(word).is_empty())
+            .collect();
+        let lower = without_ids
+            .join(" ")
+            .to_lowercase()
+            .replace(['\'', '’'], "");
+        let mut slug = String::new();
+        for word in lower
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+        {
+            if !slug.is_empty() && slug.len() + word.len() > LONGEST_SLUG {
+                break;
+            }
+            slug = format!("{slug}{}-", &word[..word.floor_char_boundary(LONGEST_SLUG)]);
+        }
+        slug.strip_suffix('-').unwrap_or("untitled").to_owned()
+    }
+}
+
+/// Replaces each `{name}` in one pass, so that a value is never itself read as a template.
+pub(super) fn fill(template: &str, values: &[(&str, &str)]) -> String {
+    let mut parts = template.split('{');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let filled = part
+            .split_once('}')
+            .and_then(|(name, rest)| Some((values.iter().find(|(key, _)| *key == name)?.1, rest)));
+        text += &filled.map_or(format!("{{{part}"), |(value, rest)| {
+            format!("{value}{rest}")
+        });
+    }
+    text
+}
+
+fn document(path: String, template: &str, title: &Title, owner: Option<&Workplan>) -> Edit {
+    let frontmatter = owner
+        .map(|plan| format!("---\nworkplan: {}\n---\n\n", plan.id))
+        .unwrap_or_default();
+    Edit::create(
+        path,
+        frontmatter
+            + &fill(
+                template,
+                &[
+                    ("title", &title.as_markdown()),
+                    (
+                        "block",
+                        "<!-- innerloop:evidence -->\n<!-- /innerloop:evidence -->",
+                    ),
+                ],
+            ),
+    )
+}
+
+/// The prefix that was given, else the commonest in use, else the default.
+fn chosen_prefix<'a>(
+    given: Option<&str>,
+    in_use: impl Iterator<Item = (&'a str, &'a str)>,
+    default: &str,
+) -> Result<String> {
+    if let Some(given) = given.map(|given| given.trim_end_matches('-')) {
+        let invalid = || {
+            Error::new(format!(
+                "the prefix `{given}` is not letters and digits with hyphens between"
+            ))
+        };
+        return ids::is_valid(given)
+            .then(|| format!("{given}-"))
+            .ok_or_else(invalid);
+    }
+    let mut counts = BTreeMap::<&str, usize>::new();
+    in_use
+        .filter(|(_, number)| !number.is_empty())
+        .for_each(|(prefix, _)| *counts.entry(prefix).or_default() += 1);
+    Ok(counts
+        .into_iter()
+        .max_by_key(|(_, count)| *count)
+        .map_or(default, |(prefix, _)| prefix)
+        .to_owned())
+}
+
+/// One more than the highest number after `prefix` in any name, padded as that one is.
+fn next_id<'a>(prefix: &str, names: impl Iterator<Item = &'a str>, default_width: usize) -> String {
+    let numbers = names.filter_map(|name| {
+        let (_, rest) = name
+            .split_at_checked(prefix.len())
+            .filter(|(start, _)| start.eq_ignore_ascii_case(prefix))?;
+        let digits = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+        Some((digits.parse::<u64>().ok()?, digits.len()))
+    });
+    let (highest, width) = numbers.max().unwrap_or((0, default_width));
+    format!("{prefix}{:0width$}", u128::from(highest) + 1)
+}
