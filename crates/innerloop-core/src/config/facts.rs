@@ -1,5 +1,7 @@
 //! `[[fact]]`.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
 use super::Config;
@@ -31,15 +33,30 @@ pub struct Fact {
 
 pub(super) fn validate(config: &Config) -> Result<()> {
     config.require_unique("fact key", config.facts.iter().map(|fact| &fact.key))?;
-    match config
-        .facts
-        .iter()
-        .find(|fact| fact.json.is_some() && fact.regex.is_some())
-    {
-        Some(fact) => Err(config.error(
-            &fact.key,
-            format!("fact `{}` has both `json` and `regex`", fact.key),
-        )),
-        None => Ok(()),
+    let mut lowered = BTreeSet::new();
+    for fact in &config.facts {
+        let key = &fact.key;
+        let refuse = |at, cause: &str| Err(config.error(at, format!("fact `{key}` {cause}")));
+        if !key
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_./".contains(c))
+        {
+            return refuse(key, "needs a key of letters, digits, `-`, `_`, `.` and `/`");
+        }
+        if !lowered.insert(key.to_ascii_lowercase()) {
+            return refuse(key, "differs from an earlier one only in letter case");
+        }
+        if fact.run.trim().is_empty() {
+            return refuse(&fact.run, "has an empty `run`");
+        }
+        if fact.json.is_some() && fact.regex.is_some() {
+            return refuse(key, "has both `json` and `regex`");
+        }
+        if let Some(pointer) = &fact.json
+            && !(pointer.is_empty() || pointer.starts_with('/'))
+        {
+            return refuse(pointer, "needs a JSON pointer, such as \"/total/lines\"");
+        }
     }
+    Ok(())
 }

@@ -36,8 +36,12 @@ pub struct Cell {
 /// Text that stays text, and stays in its cell, when it is written into a table.
 pub fn escaped_cell(text: &str) -> String {
     let mut cell = String::new();
-    for c in text.chars() {
-        if "\\|`*_[]<>&~".contains(c) {
+    for (at, c) in text.char_indices() {
+        // Inside a word an underscore starts nothing, and a formatter would remove its backslash.
+        let is_inert = c == '_'
+            && cell.ends_with(char::is_alphanumeric)
+            && text[at + 1..].starts_with(char::is_alphanumeric);
+        if "\\|`*_[]<>&~".contains(c) && !is_inert {
             cell.push('\\');
         }
         cell.push(if c.is_control() { ' ' } else { c });
