@@ -5,6 +5,8 @@ pub mod authoring;
 pub mod budget;
 pub mod code;
 pub mod commit_message;
+pub mod coverage;
+pub mod evidence;
 mod examples;
 pub mod facts;
 pub mod gate_review;
@@ -13,6 +15,7 @@ pub mod makefile;
 mod numbering;
 pub mod plans;
 pub mod project;
+pub mod provisional;
 pub mod status;
 
 pub use project::Project;

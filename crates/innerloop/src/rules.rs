@@ -11,6 +11,9 @@ pub(crate) fn by_command() -> Vec<(&'static str, Vec<&'static Rule>)> {
             innerloop_process::commit_message::RULES.to_vec(),
         ),
         ("status", innerloop_process::status::RULES.to_vec()),
+        ("facts-check", innerloop_process::facts::RULES.to_vec()),
+        ("coverage", innerloop_process::coverage::RULES.to_vec()),
+        ("evidence", innerloop_process::evidence::RULES.to_vec()),
         (
             "gate-review",
             innerloop_process::gate_review::RULES.to_vec(),

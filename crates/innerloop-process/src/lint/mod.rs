@@ -5,11 +5,14 @@ mod artifacts;
 mod damage_tests;
 mod decisions;
 mod documents;
+mod evidence;
 mod history;
 mod identity;
 mod lifecycle;
 mod meta;
+mod provisional;
 mod registry;
+mod specs;
 mod targets;
 mod tiers;
 
@@ -30,6 +33,9 @@ static FAMILIES: &[&Family] = &[
     &lifecycle::FAMILY,
     &meta::FAMILY,
     &artifacts::FAMILY,
+    &specs::FAMILY,
+    &evidence::FAMILY,
+    &provisional::FAMILY,
     &tiers::FAMILY,
     &decisions::FAMILY,
     &targets::FAMILY,

@@ -5,9 +5,14 @@ mod authoring;
 mod census;
 mod completions;
 mod cost;
+mod coverage;
+mod evidence;
 mod explain;
+mod facts_check;
+mod gate_review;
 mod gate_review;
 mod init;
+mod instruments;
 mod load_ledger;
 pub(crate) mod loop_lint;
 mod mark;
@@ -38,6 +43,9 @@ pub(crate) enum Commands {
     Init(init::Init),
     Mark(mark::Mark),
     New(new::New),
+    FactsCheck(facts_check::FactsCheck),
+    Coverage(coverage::CoverageCommand),
+    Evidence(evidence::Evidence),
     GateReview(gate_review::GateReview),
     LoopLint(loop_lint::LoopLint),
     Prove(prove::Prove),
@@ -59,6 +67,9 @@ impl Commands {
             Self::Init(command) => command,
             Self::Mark(command) => command,
             Self::New(command) => command,
+            Self::FactsCheck(command) => command,
+            Self::Coverage(command) => command,
+            Self::Evidence(command) => command,
             Self::GateReview(command) => command,
             Self::LoopLint(command) => command,
             Self::Prove(command) => command,

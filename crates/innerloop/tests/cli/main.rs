@@ -5,7 +5,10 @@ mod authoring;
 #[cfg(feature = "code")]
 mod census;
 mod cost;
+mod coverage;
 mod design;
+mod evidence;
+mod facts_check;
 mod faults;
 mod five_steps;
 mod frame;

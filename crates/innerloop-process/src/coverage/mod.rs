@@ -1,0 +1,288 @@
+//! The chain from a spec's rules to the scenarios that claim them and the code that names them.
+
+mod claims;
+mod comments;
+mod definitions;
+mod rules;
+mod self_test;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use innerloop_core::config::{self, process};
+use innerloop_core::markdown::Document;
+use innerloop_core::toml::Located;
+use innerloop_core::{Config, Error, Finding, Globs, Place, Result, Source, Tree, paths, words};
+use regex::Regex;
+
+pub use rules::{NOT_IN_CODE, RULES};
+pub use self_test::self_test;
+
+use crate::provisional::{self, Item};
+use rules::{INVENTED, UNCLAIMED};
+
+/// What tracing found.
+#[derive(Debug, Default)]
+pub struct Coverage {
+    /// In the order of their definitions.
+    pub rules: Vec<Traced>,
+    /// Those in the specs and scenarios.
+    pub provisional: Vec<Item>,
+    /// Every broken link of the chain.
+    pub findings: Vec<Finding>,
+    /// Specs read.
+    pub specs: usize,
+    /// Scenario files read.
+    pub scenarios: usize,
+    /// Code files read, or `None` where `[coverage] code` is not set.
+    pub code_files: Option<usize>,
+}
+
+/// One rule of a spec.
+#[derive(Debug)]
+pub struct Traced {
+    /// Its id.
+    pub id: String,
+    /// How it is enforced.
+    pub class: Class,
+    /// Its first definition.
+    pub place: Place,
+    /// Where it is claimed.
+    pub claims: Vec<Place>,
+}
+
+/// How a rule is enforced, strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    /// A scenario or a gate claims it.
+    Executable,
+    /// Its definition says that a person can check it.
+    Checkable,
+    /// Its definition says that it is advice.
+    Guidance,
+    /// It reads like a rule, and nothing enforces it.
+    Decorative,
+}
+
+/// What an id looks like.
+struct Ids(Regex);
+
+impl Class {
+    /// All four.
+    pub const ALL: [Self; 4] = [
+        Self::Executable,
+        Self::Checkable,
+        Self::Guidance,
+        Self::Decorative,
+    ];
+
+    /// As reports spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Executable => "executable",
+            Self::Checkable => "checkable",
+            Self::Guidance => "guidance",
+            Self::Decorative => "decorative",
+        }
+    }
+}
+
+impl Coverage {
+    /// Reads the specs, the scenarios and the code. A file that cannot be read is an error, since
+    /// every count would be in doubt.
+    pub fn trace(tree: &dyn Tree, config: &Config) -> Result<Self> {
+        let settings = config.coverage.as_ref().ok_or_else(|| {
+            Error::new(format!("{} has no `[coverage]` table", config::FILE))
+                .help("add one, such as: ids = 'R-\\d+', specs = [\"specs/*.md\"], scenarios = [\"tests/**\"]")
+        })?;
+        let ids = Ids(settings.ids.regex()?);
+        let files = |globs: &Located<Globs>| -> Result<Vec<String>> {
+            let mut files = tree.files_matching(globs)?;
+            files.retain(|path| !config.lint.exclude.matches(path));
+            Ok(files)
+        };
+        let mut coverage = Self::default();
+        let specs = files(&settings.specs)?;
+        for path in &specs {
+            coverage.read_spec(tree, path, &ids)?;
+        }
+        coverage.require_rules(config, settings)?;
+
+        let mut claims = Vec::new();
+        for gate in config.gates.iter().filter(|gate| gate.retired.is_none()) {
+            claims.extend(
+                gate.covers
+                    .iter()
+                    .map(|id| (id.trim().to_owned(), config.place(id))),
+            );
+        }
+        for path in settings.scenarios.as_ref().map_or(Ok(Vec::new()), files)? {
+            let source = text_of(tree, &path)?;
+            for span in claims::claims(&source, &ids)? {
+                claims.push((source.slice(span.clone()).to_owned(), source.place(span)));
+            }
+            coverage.scenarios += 1;
+            if !specs.contains(&path) {
+                coverage.provisional.extend(provisional_in(source));
+            }
+        }
+        coverage.apply(claims);
+
+        let code = settings.code.as_ref().map(files).transpose()?;
+        coverage.code_files = code.as_ref().map(Vec::len);
+        let named = code
+            .map(|paths| named_in_comments(tree, &paths, &ids))
+            .transpose()?;
+        coverage.judge(named.as_ref());
+        Ok(coverage)
+    }
+
+    /// How many rules are of a class.
+    pub fn count(&self, class: Class) -> usize {
+        self.rules.iter().filter(|rule| rule.class == class).count()
+    }
+
+    fn read_spec(&mut self, tree: &dyn Tree, path: &str, ids: &Ids) -> Result<()> {
+        let document = Document::parse(text_of(tree, path)?);
+        if let Some(problem) = document.problems.first() {
+            return Err(problem.clone());
+        }
+        for rule in definitions::definitions(&document, ids) {
+            // A summary table may repeat a rule that a heading defines.
+            match self.rules.iter_mut().find(|known| known.id == rule.id) {
+                Some(known) => known.class = known.class.min(rule.class),
+                None => self.rules.push(rule),
+            }
+        }
+        self.provisional.extend(provisional::in_document(&document));
+        self.specs += 1;
+        Ok(())
+    }
+
+    fn require_rules(&self, config: &Config, settings: &process::Coverage) -> Result<()> {
+        if self.specs == 0 {
+            return Err(config.error(&settings.specs, "`[coverage] specs` matches no file"));
+        }
+        if self.rules.is_empty() {
+            let (pattern, specs) = (settings.ids.as_str(), words::counted(self.specs, "specs"));
+            return Err((config.error(
+                &settings.ids,
+                format!("no rule like `{pattern}` is defined in {specs}"),
+            ))
+            .help("an id is defined where it starts a heading, a list item or a table row"));
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, claims: Vec<(String, Place)>) {
+        let mut by_id: BTreeMap<String, Vec<Place>> = BTreeMap::new();
+        for (id, place) in claims {
+            by_id.entry(id).or_default().push(place);
+        }
+        for rule in &mut self.rules {
+            if let Some(places) = by_id.remove(&rule.id) {
+                (rule.class, rule.claims) = (Class::Executable, places);
+            }
+        }
+        for (id, places) in by_id {
+            let hint = words::did_you_mean(&id, self.rules.iter().map(|rule| rule.id.as_str()));
+            let message = format!("`{id}` is claimed, but no spec defines it{hint}");
+            (self.findings).extend(
+                places
+                    .into_iter()
+                    .map(|place| INVENTED.at(place, &id, &message)),
+            );
+        }
+    }
+
+    fn judge(&mut self, named: Option<&BTreeSet<String>>) {
+        for Traced {
+            id, class, place, ..
+        } in &self.rules
+        {
+            let (rule, how) = match class {
+                Class::Decorative => (&UNCLAIMED, "is claimed by no scenario and no gate"),
+                Class::Executable if named.is_some_and(|named| !named.contains(id)) => (
+                    &NOT_IN_CODE,
+                    "is claimed, but no comment in the code names it",
+                ),
+                _ => continue,
+            };
+            self.findings
+                .push(rule.at(place.clone(), id, format!("`{id}` {how}")));
+        }
+    }
+}
+
+impl Ids {
+    /// Each id in a text that is a whole word: `R-1` is not in `R-12` or `XR-1`.
+    fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        (self.0.find_iter(text).map(|found| found.range())).filter(move |span| {
+            !span.is_empty()
+                && !text[..span.start].ends_with(is_word)
+                && !text[span.end..].starts_with(is_word)
+        })
+    }
+
+    /// The id that starts a text.
+    fn leading<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let span = self.find(text).next().filter(|span| span.start == 0)?;
+        Some(&text[span])
+    }
+}
+
+/// The ids in comments. A `covers:` comment is a claim, and cannot vouch for itself.
+fn named_in_comments(tree: &dyn Tree, paths: &[String], ids: &Ids) -> Result<BTreeSet<String>> {
+    let mut named = BTreeSet::new();
+    for path in paths {
+        let source = text_of(tree, path)?;
+        if ids.find(&source.text).next().is_none() {
+            continue;
+        }
+        let claims = claims::claims(&source, ids)?;
+        for comment in comments::comments(path, &source.text) {
+            let text = source.slice(comment.clone());
+            let is_claim = |span: &Range<usize>| {
+                claims
+                    .iter()
+                    .any(|claim| claim.start == comment.start + span.start)
+            };
+            named.extend(
+                ids.find(text)
+                    .filter(|span| !is_claim(span))
+                    .map(|span| text[span].to_owned()),
+            );
+        }
+    }
+    Ok(named)
+}
+
+/// A file's text. A binary file, such as an image among the scenarios, has none.
+fn text_of(tree: &dyn Tree, path: &str) -> Result<Source> {
+    let bytes = tree.read(path)?.unwrap_or_default();
+    let is_utf16 = bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF");
+    let is_text_format = comments::is_program(path) || is_yaml(path) || paths::is_markdown(path);
+    if bytes.contains(&0) && !is_utf16 && !is_text_format {
+        return Ok(Source::new(path, ""));
+    }
+    Source::decode(path, bytes)
+}
+
+fn is_yaml(path: &str) -> bool {
+    matches!(comments::extension(path).as_str(), "yaml" | "yml")
+}
+
+fn provisional_in(source: Source) -> Vec<Item> {
+    if is_yaml(&source.path) {
+        provisional::in_yaml(
+            &source,
+            0..source.text.len(),
+            paths::file_stem(&source.path),
+        )
+    } else if paths::is_markdown(&source.path) {
+        provisional::in_document(&Document::parse(source))
+    } else {
+        Vec::new()
+    }
+}

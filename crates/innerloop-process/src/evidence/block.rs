@@ -1,0 +1,110 @@
+//! The generated block of an evidence file: finding it, sealing it, and telling if it was edited.
+
+use std::ops::Range;
+
+use innerloop_core::markdown::Document;
+
+use crate::facts::store::digest;
+
+/// A block that `evidence --write` has yet to fill, for templates. It has no final line end.
+pub const EMPTY: &str = "<!-- innerloop:evidence -->\n<!-- /innerloop:evidence -->";
+
+const OPENING: &str = "<!-- innerloop:evidence";
+const CLOSING: &str = "<!-- /innerloop:evidence -->";
+const VERSION: u32 = 1;
+
+/// One generated block.
+#[derive(Debug)]
+pub struct Block {
+    /// From the start of its first marker to the end of its last.
+    pub span: Range<usize>,
+    /// The path of the spec that it measures, or the empty string.
+    pub spec: String,
+    /// Whether it can be trusted.
+    pub state: State,
+}
+
+/// What a block's checksum says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// Nothing was written into it yet.
+    Empty,
+    /// It is as it was generated.
+    Intact,
+    /// It fails its checksum, or has text and no checksum.
+    Edited,
+    /// It is one marker without the other.
+    Unpaired,
+    /// A later innerloop wrote it, in a format that this one cannot check.
+    Newer,
+}
+
+/// Every block of a document, in order. Markers inside code are examples.
+pub fn find(document: &Document) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    let mut open: Option<Range<usize>> = None;
+    let unpaired = |span| Block {
+        span,
+        spec: String::new(),
+        state: State::Unpaired,
+    };
+    for (start, line) in document.source.lines() {
+        let line = line.trim_end();
+        let span = start..start + line.len();
+        if line.starts_with(OPENING) && !document.is_code(start) {
+            blocks.extend(open.replace(span).map(unpaired));
+        } else if line == CLOSING && !document.is_code(start) {
+            blocks.push(match open.take() {
+                Some(opening) => read(document, opening, span),
+                None => unpaired(span),
+            });
+        }
+    }
+    blocks.extend(open.map(unpaired));
+    blocks
+}
+
+/// A body between its markers, under its checksum.
+pub(crate) fn sealed(spec: &str, body: &str) -> String {
+    // A path cannot then end the comment or the line.
+    let path = serde_json::Value::from(spec)
+        .to_string()
+        .replace('>', r"\u003e");
+    let checksum = checksum(spec, body);
+    format!("{OPENING} version={VERSION} checksum={checksum} spec={path} -->\n\n{body}\n{CLOSING}")
+}
+
+fn read(document: &Document, opening: Range<usize>, closing: Range<usize>) -> Block {
+    let marker = document
+        .source
+        .slice(opening.clone())
+        .trim_end_matches("-->");
+    let (attributes, spec) = marker.split_once(" spec=").unwrap_or((marker, ""));
+    let spec: String = serde_json::from_str(spec).unwrap_or_default();
+    let attribute = |name| {
+        attributes
+            .split(' ')
+            .find_map(|word| word.strip_prefix(name))
+    };
+    let body = document.source.slice(opening.end..closing.start);
+    let state = match attribute("checksum=") {
+        _ if attribute("version=").and_then(|text| text.parse().ok()) > Some(VERSION) => {
+            State::Newer
+        }
+        None if body.trim().is_empty() => State::Empty,
+        Some(stated) if stated == checksum(&spec, body) => State::Intact,
+        _ => State::Edited,
+    };
+    Block {
+        span: opening.start..closing.end,
+        spec,
+        state,
+    }
+}
+
+/// Of the words alone, so that line ends, rewrapping and a formatter's table padding do not count.
+fn checksum(spec: &str, body: &str) -> String {
+    let is_table_rule = |line: &str| line.chars().all(|c| "|-: ".contains(c));
+    let words = (body.lines().filter(|line| !is_table_rule(line))).flat_map(str::split_whitespace);
+    digest([spec].into_iter().chain(words))
+}

@@ -1,0 +1,289 @@
+//! The self-test of `evidence`.
+
+use chrono::NaiveDate;
+use innerloop_core::markdown::Document;
+use innerloop_core::self_test::{Assertion, SelfTest, refused, same};
+use innerloop_core::{Finding, Fixture, Result, Severity, Source, Tree};
+
+use super::block::{self, State};
+use super::{Circumstances, Destination, Evaluation, Plan, RULES};
+use crate::acceptance::Target;
+use crate::facts::self_test::pretend;
+use crate::facts::{Facts, Number};
+
+const SPEC: &str = "specs/Speed.md";
+
+/// Runs each rule's dirty input and near miss, and the assertions.
+pub fn self_test() -> SelfTest {
+    let judge = |fixture: &Fixture| evaluate(fixture, |evaluation| evaluation.findings());
+    SelfTest::default()
+        .rules(RULES, judge)
+        .assertions(ASSERTIONS)
+}
+
+fn evaluate<T>(fixture: &Fixture, read: impl Fn(&Evaluation) -> T) -> Result<T> {
+    let config = fixture.config()?;
+    let facts = Facts::declared(&config)?;
+    let spec = Document::parse(fixture.tree.required_source(SPEC)?);
+    Ok(read(
+        &Plan::read(&spec, &facts)?.run(&mut |command, _| pretend(&fixture.tree, command)),
+    ))
+}
+
+/// Rows of Id, Target, Instrument and Baseline, over a few facts.
+fn table<T>(rows: &str, read: impl Fn(&Evaluation) -> T) -> Result<T> {
+    let facts = "{key = 'a', run = 'echo 99.6', format = '{:.0}'}, {key = 'noisy', run = 'echo 105', tolerance = '5%'}, \
+        {key = 'twin', run = 'echo 99.6'}, {key = 'fails', run = 'false'}, {key = 'word', run = 'echo fast'}";
+    let header = "# Acceptance\n| ID | Target | Instrument | Baseline |\n|-|-|-|-|";
+    let other = "# Ideas\n| Id | Target | Instrument |\n|-|-|-|\n| Z | soon | a |";
+    let text =
+        format!("//- gates.toml\nfact = [{facts}]\n//- {SPEC}\n{header}\n{rows}\n\n{other}\n");
+    evaluate(&Fixture::parse(&text), read)
+}
+
+fn column(rows: &str, index: usize) -> Result<Vec<String>> {
+    table(rows, |evaluation| {
+        evaluation
+            .metrics
+            .iter()
+            .map(|metric| metric.cells()[index].clone())
+            .collect()
+    })
+}
+
+fn states(text: &str) -> Vec<State> {
+    let document = Document::parse(Source::new("e.md", text));
+    block::find(&document)
+        .iter()
+        .map(|block| block.state)
+        .collect()
+}
+
+/// The path and text of the evidence file once `BLOCK` is written for the spec.
+fn written(files: &str) -> Result<(String, String)> {
+    let tree = Fixture::parse(files).tree;
+    let documents = (tree
+        .files_under("e")?
+        .iter()
+        .map(|path| tree.required_source(path).map(Document::parse)))
+    .collect::<Result<Vec<_>>>()?;
+    let own: Vec<&Document> = documents
+        .iter()
+        .filter(|document| !document.source.text.is_empty())
+        .collect();
+    let destination = Destination::choose(&tree, SPEC, "WP-1", &own, "e")?;
+    let text = String::from_utf8_lossy(&destination.holding("BLOCK")).into_owned();
+    Ok((destination.path().to_owned(), text))
+}
+
+static ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "each-operator-keeps-its-boundary",
+        detects: "`<` read as `<=`, a reversed operator, or a thousands separator read as the end",
+        check: || {
+            let met = |target| {
+                let is_met = |value| Some(Target::parse(target)?.is_met_by(&Number::parse(value)?));
+                ["999.9", "1000.0", "1000.1"]
+                    .map(|value| is_met(value).map_or('?', |met| if met { 'y' } else { 'n' }))
+                    .iter()
+                    .collect::<String>()
+            };
+            let targets = [
+                "< 1,000",
+                "<=1000 ms",
+                "≤ $1 000",
+                "= 1e3",
+                "== 1000",
+                ">= 1000%",
+                "≥ 1000",
+                "Provisional: > 1000",
+            ];
+            same(
+                targets.map(met),
+                ["ynn", "yyn", "yyn", "nyn", "nyn", "nyy", "nyy", "nny"],
+            )?;
+            same(
+                [
+                    "1000",
+                    "< 1k",
+                    "< 1,5",
+                    "< 10-20",
+                    "=< 5",
+                    "< about 5",
+                    "soon: < 5",
+                ]
+                .map(met),
+                ["???"; 7],
+            )
+        },
+    },
+    Assertion {
+        name: "verdict-is-on-the-unrounded-value",
+        detects: "a miss rounded up into a pass, or shown as if it were one",
+        check: || {
+            let rows = "| A | >= 100 | a |\n| B | >= 99 | `A` |";
+            same(column(rows, 4)?, ["missed", "met"])?;
+            same(column(rows, 2)?, ["100 (exactly 99.6)", "100"])
+        },
+    },
+    Assertion {
+        name: "provisional-miss-only-warns",
+        detects: "a provisional target that fails the run, or a firm one that does not",
+        check: || {
+            let severities = |evaluation: &Evaluation| {
+                evaluation
+                    .findings()
+                    .iter()
+                    .map(|finding: &Finding| finding.severity)
+                    .collect::<Vec<_>>()
+            };
+            same(
+                table("| A | provisional: < 1 | a |\n| B | < 1 | a |", severities)?,
+                [Severity::Warning, Severity::Error],
+            )
+        },
+    },
+    Assertion {
+        name: "failed-instrument-is-void",
+        detects: "a failure or a word judged as a value, even under a provisional target",
+        check: || {
+            let rows = "| A | provisional: < 1 | fails | 2 |\n| B | < 1 | word |\n| C | > 1 | a |";
+            same(column(rows, 4)?, ["void", "void", "met"])?;
+            let causes = |evaluation: &Evaluation| {
+                evaluation
+                    .void
+                    .as_ref()
+                    .map(|error| error.message.lines().count())
+            };
+            same(table(rows, causes)?, Some(2))
+        },
+    },
+    Assertion {
+        name: "cited-baseline-caps-at-parity",
+        detects: "`better` against a figure that nobody here measured, within noise, or the wrong way",
+        check: || {
+            let rows = "| A | < 200 | a | 150 (measured) |\n| B | < 200 | a | 150 (cited) |\n| C | < 200 | a | 150 |\n\
+                | D | > 1 | a | make: 150 (cited) |\n| E | > 1 | noisy | 100 (measured) |\n| F | > 1 | noisy | 99.9 of 4 (Measured, 2026) |\n\
+                | G | = 100 | a | 101 (measured) |\n| H | = 100 | a | 99.9 |\n| I | > 1 | a | 2 (not measured) |\n| J | > 1 | a | none |";
+            same(
+                column(rows, 6)?,
+                [
+                    "better", "parity", "parity", "worse", "parity", "better", "better", "worse",
+                    "parity", "",
+                ],
+            )
+        },
+    },
+    Assertion {
+        name: "table-that-cannot-be-run-is-refused",
+        detects: "a pass for a table with no rows, or with a row that was skipped or misread",
+        check: || {
+            let cases = [
+                ("| | | | |", "no acceptance rows"),
+                ("| A | fast | a |", "Speed.md:4:7: `fast` is not a target"),
+                ("| A | < 1 | b |", "A has no instrument"),
+                ("| A | provisional: < 1 | b |", "nothing to run"),
+                ("| A | < 1 | a |\n| a | < 1 | a |", "used twice"),
+                ("| | < 1 | a |", "no id"),
+                ("| A | < 1 | a | 1 | 2 |", "5 cells"),
+                ("| A | < 1 | a | make 4.3: 9 ms |", "no one clear figure"),
+            ];
+            cases
+                .into_iter()
+                .try_for_each(|(rows, cause)| refused(table(rows, |_| ()), cause))
+        },
+    },
+    Assertion {
+        name: "snapshot-holds-what-was-run",
+        detects: "a block that lacks a value, a command, its limits or a stale item, or repeats a command",
+        check: || {
+            let item = Source::new(
+                "s.md",
+                "{id: U*, provisional: true, owner: ana, raised: 1969-11-01}",
+            );
+            let circumstances = Circumstances {
+                date: NaiveDate::default(),
+                revision: "commit c".to_owned(),
+                hardware: "a <box>".to_owned(),
+                stale: crate::provisional::in_yaml(&item, 0..item.text.len(), ""),
+            };
+            let rows = "| A\\|1 | <= 100 | a | 9 (cited) |\n| B | > 1 | twin |\n| C | > 2 | twin |";
+            let text = table(rows, |evaluation| evaluation.snapshot(&circumstances))?;
+            let parts = [
+                "on 1970-01-01, at commit c.\n\nHardware: a \\<box\\>.",
+                "| A\\|1 |  | 100 | <= 100 | met | 9 (cited) | worse |",
+                "\nNot claimed: ",
+                "\n```sh\n# A|1: a = 99.6\n# B, C: twin = 99.6\necho 99.6\n```\n",
+                "items:\n\n- In s.md: U\\*, owned by ana, raised 61 days earlier",
+            ];
+            same(parts.iter().find(|part| !text.contains(*part)), None)?;
+            same(states(&text), [State::Intact])
+        },
+    },
+    Assertion {
+        name: "checksum-tells-an-edit-from-a-reformat",
+        detects: "a changed verdict or a removed checksum passed, or CRLF and padding taken for an edit",
+        check: || {
+            let block = block::sealed("a -->.md", "| V |\n|---|\n| missed |\n");
+            let (opening, rest) = block.split_once('\n').unwrap_or_default();
+            let versions = [
+                block.replace('\n', " \r\n").replace("|---|", "| :----- |"),
+                block.replace("missed", "met"),
+                block.replace("a --", "b --"),
+                block.replace("checksum", "note"),
+                block.replace("version=1", "version=2"),
+                format!(
+                    "{}\n```\n{block}\n```\n{rest}\n{opening}\n{opening}",
+                    block::EMPTY
+                ),
+            ];
+            let expected = [
+                State::Intact,
+                State::Edited,
+                State::Edited,
+                State::Edited,
+                State::Newer,
+                State::Empty,
+                State::Unpaired,
+                State::Unpaired,
+                State::Unpaired,
+            ];
+            same(states(&versions.join("\n")), expected)
+        },
+    },
+    Assertion {
+        name: "write-replaces-only-its-own-block",
+        detects: "prose, another spec's block or another pass's file overwritten",
+        check: || {
+            let [own, other, gone] =
+                [SPEC, "other.md", "gone.md"].map(|spec| block::sealed(spec, "old\n"));
+            let files = |first: &str, second: &str| {
+                format!("//- other.md\n//- e/a.md\n{first}//- e/b.md\nAbove\n{second}\nBelow")
+            };
+            let in_b = ("e/b.md".to_owned(), "Above\nBLOCK\nBelow".to_owned());
+            same(&written(&files(block::EMPTY, &own))?, &in_b)?;
+            same(&written(&files(&other, &gone))?, &in_b)?;
+            same(
+                written(&files(&other, ""))?.1,
+                format!("{other}\n\nBLOCK\n"),
+            )?;
+            refused(
+                written(&files("<!-- innerloop:evidence -->\n", "")),
+                "lost its pair",
+            )?;
+            let (path, text) = written("//- e/WP-1-speed.md\n")?;
+            same(
+                [path, text],
+                [
+                    "e/WP-1-speed-2.md",
+                    "---\nworkplan: WP-1\n---\n\n# Evidence for WP-1\n\nBLOCK\n",
+                ],
+            )
+        },
+    },
+];
+
+#[test]
+fn self_tests_pass() {
+    self_test().passed().unwrap();
+}

@@ -1,0 +1,295 @@
+//! The verdict on each row of an acceptance table, and its standing against the baseline.
+
+use std::fmt;
+
+use innerloop_core::markdown::Document;
+use innerloop_core::{Error, Finding, Place, Result, Rule, Severity};
+
+use crate::acceptance::{Acceptance, Baseline, Comparison, Row, Target};
+use crate::facts::instruments::{joined, measure_each};
+use crate::facts::{Fact, Facts, Measurement, Number, Runner};
+
+/// Every rule that `evidence` reports.
+pub static RULES: &[&Rule] = &[&MISSED, &UNMEASURED];
+
+macro_rules! example {
+    ($row:literal) => {
+        concat!(
+            "//- gates.toml\n[[fact]]\nkey = \"ms\"\nrun = \"cat ms.txt\"\n//- ms.txt\n20\n",
+            "//- specs/Speed.md\n## Acceptance\n\n| Id | Target | Instrument |\n|---|---|---|\n",
+            "| AM-1 | <= 20 ms | `ms` |\n",
+            $row
+        )
+    };
+}
+
+static MISSED: Rule = Rule {
+    id: "target-missed",
+    severity: Severity::Error,
+    summary: "A measured value does not meet its target. It is a warning if the target is provisional.",
+    why: "Work is done when the evidence meets the table, not when the code is written.",
+    fix: "improve the work, or change the target in an ADR that names this row and its new target",
+    dirty: example!("| AM-2 | < 20 ms | `ms` |\n"),
+    near_miss: example!("| AM-2 | < 20.01 ms | `ms` |\n"),
+};
+
+static UNMEASURED: Rule = Rule {
+    id: "target-unmeasured",
+    severity: Severity::Warning,
+    summary: "A provisional target has no instrument yet, so it has no verdict.",
+    why: "A row that nothing measured must not look like a row that was met.",
+    fix: "declare a `[[fact]]` that measures it, and name its key in the Instrument column",
+    dirty: example!("| AM-2 | provisional: < 30 ms | to be built |\n"),
+    near_miss: example!("| AM-2 | provisional: < 30 ms | `ms` |\n"),
+};
+
+/// An acceptance table that is fit to run.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    spec: &'a Document,
+    rows: Vec<(Row, Target, Option<&'a Fact<'a>>)>,
+}
+
+/// The result of running a table.
+#[derive(Debug)]
+pub struct Evaluation<'a> {
+    /// The path of the spec.
+    pub spec: &'a str,
+    /// One for each row.
+    pub metrics: Vec<Metric>,
+    /// One for each fact that gave a value.
+    pub measured: Vec<Measurement<'a>>,
+    /// Why there is no verdict, if any row is void.
+    pub void: Option<Error>,
+}
+
+/// One row, measured.
+#[derive(Debug)]
+pub struct Metric {
+    /// The row of the spec.
+    pub row: Row,
+    /// Unrounded.
+    pub value: Option<Number>,
+    /// In its fact's format, and unrounded too where rounding would belie the verdict.
+    pub text: String,
+    /// Against the target.
+    pub verdict: Verdict,
+    /// Against the baseline, if there is a value and a baseline.
+    pub standing: Option<Standing>,
+    place: Place,
+}
+
+/// How a value stands against its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It meets it.
+    Met,
+    /// It does not.
+    Missed,
+    /// The instrument failed.
+    Void,
+    /// The target is provisional, and has no instrument yet.
+    Unmeasured,
+}
+
+/// How a value stands against its baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// Beyond the tolerance, in the target's direction, of a baseline that was measured.
+    Better,
+    /// Within the tolerance, or ahead of a baseline that is only cited.
+    Parity,
+    /// Beyond the tolerance the other way.
+    Worse,
+}
+
+impl<'a> Plan<'a> {
+    /// Refuses whatever would leave a row without a verdict, before any instrument has run.
+    pub fn read(spec: &'a Document, facts: &'a Facts<'a>) -> Result<Self> {
+        let Acceptance { rows, problems } = Acceptance::read(spec);
+        let frontmatter = spec.frontmatter.clone().and_then(Result::err);
+        let mut problems = (frontmatter.into_iter().chain(spec.problems.iter().cloned()))
+            .chain(problems.into_iter().map(|(_, problem)| problem));
+        if let Some(problem) = problems.next() {
+            return Err(problem);
+        }
+        let mut planned = Vec::new();
+        for row in rows {
+            let fact = facts.get(&row.instrument);
+            if fact.is_none() && !row.is_provisional() {
+                let (span, cause) = (row.instrument_span.clone(), facts.unknown(&row.instrument));
+                return Err((spec
+                    .source
+                    .error(span, format!("{} has no instrument: {cause}", row.id)))
+                .help("declare it as a `[[fact]]`, or mark the target `provisional:`"));
+            }
+            planned.extend(row.target.clone().map(|target| (row, target, fact)));
+        }
+        let nothing = |cause| Error::at(Place::file(spec.path()), cause);
+        if planned.is_empty() {
+            return Err(nothing("the spec has no acceptance rows").help(
+                "under a heading with \"Acceptance\", add a table of Id, Metric, Target, Instrument and Baseline",
+            ));
+        }
+        if planned.iter().all(|(_, _, fact)| fact.is_none()) {
+            return Err(
+                nothing("no row has an instrument, so there is nothing to run")
+                    .help(UNMEASURED.fix),
+            );
+        }
+        Ok(Self {
+            spec,
+            rows: planned,
+        })
+    }
+
+    /// The facts that it names, each once.
+    pub fn facts(&self) -> Vec<&'a Fact<'a>> {
+        let mut facts: Vec<&Fact> = Vec::new();
+        for fact in self.rows.iter().filter_map(|(_, _, fact)| *fact) {
+            if facts.iter().all(|known| known.key != fact.key) {
+                facts.push(fact);
+            }
+        }
+        facts
+    }
+
+    /// Runs the instruments, and judges each row.
+    pub fn run(self, runner: &mut Runner) -> Evaluation<'a> {
+        let results: Vec<Result<(Measurement, Number)>> = (measure_each(&self.facts(), runner)
+            .into_iter())
+        .map(|result| result.and_then(with_number))
+        .collect();
+        let void = joined(results.iter().filter_map(|result| result.as_ref().err()));
+        let measured: Vec<(Measurement, Number)> = results.into_iter().flatten().collect();
+        let judge = |(row, target, fact): (Row, Target, Option<&Fact>)| {
+            let mut metric = Metric {
+                place: self.spec.source.place(row.target_span.clone()),
+                row,
+                value: None,
+                text: String::new(),
+                verdict: fact.map_or(Verdict::Unmeasured, |_| Verdict::Void),
+                standing: None,
+            };
+            let key = fact.map(|fact| fact.key);
+            if let Some((measurement, value)) =
+                measured.iter().find(|(each, _)| Some(each.fact.key) == key)
+            {
+                metric.judge(&target, measurement, value);
+            }
+            metric
+        };
+        Evaluation {
+            spec: self.spec.path(),
+            metrics: self.rows.into_iter().map(judge).collect(),
+            measured: measured
+                .into_iter()
+                .map(|(measurement, _)| measurement)
+                .collect(),
+            void,
+        }
+    }
+}
+
+impl Evaluation<'_> {
+    /// The rows that were missed, or not measured.
+    pub fn findings(&self) -> Vec<Finding> {
+        let finding = |metric: &Metric| {
+            let (
+                Row {
+                    id, target_text, ..
+                },
+                place,
+            ) = (&metric.row, metric.place.clone());
+            let finding = match metric.verdict {
+                Verdict::Met | Verdict::Void => return None,
+                Verdict::Unmeasured => {
+                    UNMEASURED.at(place, id, format!("{id} has no instrument yet"))
+                }
+                Verdict::Missed => {
+                    let message = format!(
+                        "{id} measures {}, which misses `{target_text}`",
+                        metric.text
+                    );
+                    MISSED.at(place, id, message)
+                }
+            };
+            Some(if metric.row.is_provisional() {
+                finding.severity(Severity::Warning)
+            } else {
+                finding
+            })
+        };
+        self.metrics.iter().filter_map(finding).collect()
+    }
+}
+
+impl Metric {
+    fn judge(
+        &mut self,
+        target: &Target,
+        Measurement { fact, entry }: &Measurement,
+        value: &Number,
+    ) {
+        let is_met = target.is_met_by(value);
+        self.verdict = if is_met {
+            Verdict::Met
+        } else {
+            Verdict::Missed
+        };
+        self.text = if target.is_met_by(&fact.rounded(value)) == is_met {
+            entry.text.clone()
+        } else {
+            format!("{} (exactly {value:#})", entry.text)
+        };
+        self.standing =
+            (self.row.baseline.as_ref()).map(|baseline| standing(fact, value, target, baseline));
+        self.value = Some(value.clone());
+    }
+}
+
+fn with_number(measurement: Measurement) -> Result<(Measurement, Number)> {
+    let value = &measurement.entry.value;
+    match Number::parse(value) {
+        Some(number) => Ok((measurement, number)),
+        None => {
+            Err((measurement.fact).void(&format!("a target needs a number, and `{value}` is none")))
+        }
+    }
+}
+
+fn standing(fact: &Fact, value: &Number, target: &Target, baseline: &Baseline) -> Standing {
+    let off_target = |number: &Number| (number.approximate() - target.number.approximate()).abs();
+    let towards_target = match target.comparison {
+        Comparison::Below | Comparison::AtMost => baseline.number.cmp(value),
+        Comparison::Above | Comparison::AtLeast => value.cmp(&baseline.number),
+        Comparison::Exactly => off_target(&baseline.number).total_cmp(&off_target(value)),
+    };
+    match towards_target {
+        _ if fact.is_close(value, &baseline.number) => Standing::Parity,
+        std::cmp::Ordering::Less => Standing::Worse,
+        std::cmp::Ordering::Greater if baseline.is_measured => Standing::Better,
+        _ => Standing::Parity,
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Met => "met",
+            Self::Missed => "missed",
+            Self::Void => "void",
+            Self::Unmeasured => "unmeasured",
+        })
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Better => "better",
+            Self::Parity => "parity",
+            Self::Worse => "worse",
+        })
+    }
+}

@@ -1,0 +1,260 @@
+//! Comparing `facts.toml` with the declarations, and every tag with `facts.toml`.
+
+use std::ops::Range;
+
+use innerloop_core::markdown::Document;
+use innerloop_core::words::shell_quoted;
+use innerloop_core::{Config, Finding, Result, Source, Tree, paths};
+
+use super::number::numerals;
+use super::quote::{Bound, Line, Quote};
+use super::rules::{DANGLING, EDITED, MISMATCH, NOT_GENERATED, UNKNOWN, UNTAGGED};
+use super::tags::{self, Tag};
+use super::{Entry, FILE, Fact, Facts, Number, Store, fix};
+use crate::evidence::block;
+use crate::plans::rules::unreadable;
+
+/// The declared facts and their stored values, ready to judge documents.
+#[derive(Debug)]
+pub struct Judge<'a> {
+    facts: &'a Facts<'a>,
+    /// The store and its text, or how the file is damaged.
+    store: Result<(Store, Source)>,
+}
+
+/// What a check found.
+#[derive(Debug, Default)]
+pub struct Checked {
+    /// Markdown files read.
+    pub documents: usize,
+    /// Tags seen.
+    pub tags: usize,
+    /// What is wrong, once `fixes` are written.
+    pub findings: Vec<Finding>,
+    /// The path and new bytes of each file that fixing changes.
+    pub fixes: Vec<(String, Vec<u8>)>,
+    /// How many tags those put right.
+    pub fixed: usize,
+    /// Whether some tag could not be compared, for want of a sound stored value.
+    pub is_partial: bool,
+}
+
+/// A tag, and what it binds to.
+pub(super) struct Binding<'a> {
+    pub(super) tag: Tag<'a>,
+    /// `None` where its fact has no sound stored value.
+    quote: Option<&'a Quote<'a>>,
+    pub(super) bound: Option<Bound>,
+}
+
+impl<'a> Judge<'a> {
+    /// Reads a tree's `facts.toml`.
+    pub fn load(tree: &dyn Tree, facts: &'a Facts<'a>) -> Result<Self> {
+        let store = Store::load(tree)?;
+        Ok(Self { facts, store })
+    }
+
+    /// Each fact whose entry is intact and up to date.
+    pub fn values(&self) -> impl Iterator<Item = (&Fact<'a>, &Entry)> {
+        self.facts.all().iter().filter_map(|fact| {
+            let entry = self.store.as_ref().ok()?.0.get(fact.key)?;
+            (entry.is_intact(fact.key) && entry.declaration == fact.declaration())
+                .then_some((fact, entry))
+        })
+    }
+
+    /// Judges the store and every document. With `fixes`, each document is judged as it would be
+    /// after its fix.
+    pub fn check(&self, tree: &dyn Tree, config: &Config, fixes: bool) -> Result<Checked> {
+        let quotes: Vec<Quote> = (self.values())
+            .map(|(fact, entry)| Quote::new(fact, entry))
+            .collect();
+        let mut checked = Checked {
+            findings: self.store_findings(),
+            is_partial: quotes.len() < self.facts.all().len(),
+            ..Checked::default()
+        };
+        for path in tree.files()? {
+            if !paths::is_markdown(&path) || config.lint.exclude.matches(&path) {
+                continue;
+            }
+            checked.documents += 1;
+            match tree.source(&path) {
+                Ok(source) => {
+                    self.check_document(source.unwrap_or_default(), &quotes, fixes, &mut checked);
+                }
+                Err(_) if self.facts.all().is_empty() && !may_hide_a_tag(tree, &path) => {}
+                Err(problem) => checked.findings.push(unreadable(&path, problem)),
+            }
+        }
+        Ok(checked)
+    }
+
+    fn store_findings(&self) -> Vec<Finding> {
+        let (store, source) = match &self.store {
+            Ok(loaded) => loaded,
+            Err(damage) => {
+                return vec![EDITED.reporting(FILE, damage.clone()).help(EDITED.fix)];
+            }
+        };
+        let refresh = |key| {
+            format!(
+                "run `innerloop facts-check --refresh {}`",
+                shell_quoted(key)
+            )
+        };
+        let mut findings = Vec::new();
+        for fact in self.facts.all() {
+            let key = fact.key;
+            let not_generated =
+                |how| NOT_GENERATED.at(fact.place(), key, format!("fact `{key}` {how}"));
+            let finding = match store.get(key) {
+                None => not_generated("has never been measured"),
+                Some(entry) if !entry.is_intact(key) => {
+                    let message = format!("the entry for `{key}` fails its checksum");
+                    EDITED.at(source.place(entry.span()), key, message)
+                }
+                Some(entry) if entry.declaration != fact.declaration() => {
+                    not_generated("was changed after it was measured")
+                }
+                Some(_) => continue,
+            };
+            findings.push(finding.help(refresh(key)));
+        }
+        for (key, entry) in &store.entries {
+            if self.facts.get(key).is_none() {
+                let (rule, how) = if entry.is_intact(key) {
+                    (&NOT_GENERATED, "is no longer declared")
+                } else {
+                    (&EDITED, "fails its checksum")
+                };
+                let message = format!("the entry for `{key}` {how}");
+                findings.push(rule.at(source.place(entry.span()), key, message));
+            }
+        }
+        findings
+    }
+
+    fn check_document(&self, source: Source, quotes: &[Quote], fixes: bool, checked: &mut Checked) {
+        let has_tags = tags::may_be_in(&source.text);
+        if !has_tags && maybe_copied(&source.text, quotes).is_empty() {
+            return;
+        }
+        let mut document = Document::parse(source);
+        if let Some(problem) = document.problems.first().filter(|_| has_tags) {
+            (checked.findings).push(unreadable(document.path(), problem.clone()));
+        } else if fixes && let Some(fixed) = fix::fixed(&document, quotes) {
+            (checked.fixes).push((document.path().to_owned(), fixed.bytes));
+            checked.fixed += fixed.count;
+            document = fixed.document;
+        }
+        let bindings = bindings(&document, quotes);
+        checked.tags += bindings.len();
+        let judged = bindings
+            .iter()
+            .filter_map(|binding| self.judge(binding, &document.source));
+        checked.findings.extend(judged);
+        (checked.findings).extend(untagged(&document, quotes, &bindings));
+    }
+
+    fn judge(&self, binding: &Binding, source: &Source) -> Option<Finding> {
+        let Tag { key, span, .. } = &binding.tag;
+        let at_tag = || source.place(span.clone());
+        if !binding.tag.is_closed {
+            let finding = DANGLING.at(at_tag(), *key, "this tag is unclosed");
+            return Some(finding.help("end it with `-->` on the same line"));
+        }
+        if self.facts.get(key).is_none() {
+            return Some(UNKNOWN.at(at_tag(), *key, self.facts.unknown(key)));
+        }
+        let Quote { key, text, .. } = binding.quote?;
+        let Some(bound) = &binding.bound else {
+            let message = format!("no value like `{text}` stands before this tag");
+            return Some(DANGLING.at(at_tag(), *key, message));
+        };
+        if bound.is_right {
+            return None;
+        }
+        let quoted = source.slice(bound.span.clone());
+        let message = format!("this says `{quoted}`, but fact `{key}` is `{text}`");
+        let finding = MISMATCH.at(source.place(bound.span.clone()), *key, message);
+        Some(match bound.correction {
+            Some(_) => finding,
+            None => finding.help(format!(
+                "write `{text}` directly before the tag; `--fix` cannot tell what to replace here"
+            )),
+        })
+    }
+}
+
+/// Every tag of a document that is not in a generated block.
+pub(super) fn bindings<'a>(document: &'a Document, quotes: &'a [Quote<'a>]) -> Vec<Binding<'a>> {
+    let mut bindings = Vec::new();
+    for (start, text) in own_lines(document).filter(|(_, text)| tags::may_be_in(text)) {
+        let line = Line::read(document, start, text);
+        for tag in tags::on_line(document, start, text) {
+            let quote = (quotes.iter()).find(|quote| quote.key.eq_ignore_ascii_case(tag.key));
+            let bound = (quote.filter(|_| tag.is_closed))
+                .and_then(|quote| quote.bind(&line, tag.span.start));
+            bindings.push(Binding { tag, quote, bound });
+        }
+    }
+    bindings
+}
+
+/// The lines that people wrote. A snapshot of evidence is of its day, and is left alone.
+fn own_lines(document: &Document) -> impl Iterator<Item = (usize, &str)> {
+    let snapshots: Vec<Range<usize>> = (block::find(document).into_iter())
+        .filter(|block| block.state != block::State::Unpaired)
+        .map(|block| block.span)
+        .collect();
+    (document.source.lines())
+        .filter(move |(start, _)| !snapshots.iter().any(|span| span.contains(start)))
+}
+
+fn untagged(document: &Document, quotes: &[Quote], bindings: &[Binding]) -> Vec<Finding> {
+    let mut tagged: Vec<&Range<usize>> = (bindings.iter())
+        .filter_map(|binding| Some(&binding.bound.as_ref()?.span))
+        .collect();
+    tagged.sort_by_key(|span| span.end);
+    let is_tagged = |copy: &Range<usize>| {
+        let next = tagged.get(tagged.partition_point(|span| span.end <= copy.start));
+        next.is_some_and(|span| span.start < copy.end)
+    };
+    let mut notes = Vec::new();
+    for (start, text) in own_lines(document) {
+        for quote in maybe_copied(text, quotes) {
+            let copies = quote.copies(&Line::read(document, start, text));
+            for copy in copies {
+                if !is_tagged(&copy) && !document.is_code(copy.start) {
+                    let key = quote.key;
+                    let message = format!("this looks like an untagged copy of fact `{key}`");
+                    let note = UNTAGGED.at(document.source.place(copy), key, message);
+                    notes.push(note.help(format!("if it is, put `<!-- fact:{key} -->` after it")));
+                }
+            }
+        }
+    }
+    notes
+}
+
+/// The distinctive facts whose value may stand in a text, found without parsing it.
+fn maybe_copied<'a>(text: &str, quotes: &'a [Quote<'a>]) -> Vec<&'a Quote<'a>> {
+    let mut distinctive: Vec<&Quote> = quotes
+        .iter()
+        .filter(|quote| quote.is_distinctive())
+        .collect();
+    if !distinctive.is_empty() {
+        let numbers: Vec<Number> =
+            (numerals(text).filter_map(|span| Number::parse(&text[span]))).collect();
+        distinctive.retain(|quote| quote.may_be_in(text, &numbers));
+    }
+    distinctive
+}
+
+/// Looks for a tag in a file that is in another encoding. One that cannot be read at all may.
+fn may_hide_a_tag(tree: &dyn Tree, path: &str) -> bool {
+    tree.read(path).map_or(true, |bytes| {
+        tags::may_be_in(&String::from_utf8_lossy(&bytes.unwrap_or_default()).replace('\0', ""))
+    })
+}

@@ -1,0 +1,311 @@
+//! Rules about what evidence shows and what it claims.
+
+use innerloop_core::markdown::{BlockKind, Document, Row, Table};
+use innerloop_core::self_test::{Assertion, same};
+use innerloop_core::{Finding, Result, Rule, Severity, paths};
+
+use super::{Family, Input, found};
+use crate::acceptance::{Acceptance, has_word};
+use crate::evidence::block::{self, State};
+use crate::examples::workplan;
+use crate::plans::Status;
+use crate::project::{Artifact, Role};
+
+pub(super) static FAMILY: Family = Family {
+    rules: &[
+        &EVIDENCE_UNMET,
+        &EVIDENCE_OVERCLAIMS,
+        &EVIDENCE_WITHOUT_LIMITS,
+    ],
+    check,
+    assertions: ASSERTIONS,
+};
+
+const NOT_CLAIMED: &str = "not claimed";
+
+macro_rules! snapshot {
+    ($verdict:literal) => {
+        concat!(
+            workplan!("WP-1", "product", "done"),
+            "//- evidence/WP-1.md\n",
+            "<!-- innerloop:evidence version=1 checksum=ee7780add1bcde5a spec=\"specs/Parser.md\" -->\n\n",
+            "| Id | Value | Target | Verdict |\n|---|---|---|---|\n| AM-1 | 19 | < 20 | ", $verdict, " |\n\n",
+            "<!-- /innerloop:evidence -->\n",
+        )
+    };
+}
+
+macro_rules! comparison {
+    ($baseline:literal, $below:literal) => {
+        concat!(
+            "//- evidence/speed.md\n## Speed\n\n| Id | Value | Baseline | Verdict |\n|---|---|---|---|\n",
+            "| AM-1 | 19 ms | ", $baseline, " | better |\n\n", $below
+        )
+    };
+}
+
+static EVIDENCE_UNMET: Rule = Rule {
+    id: "evidence-unmet",
+    severity: Severity::Error,
+    summary: "A done pass's generated evidence has a `missed` row (a warning if provisional), or was edited by hand.",
+    why: "A pass is done when its instruments say so.",
+    fix: "meet the target and run `innerloop evidence SPEC --write`, or mark the workplan active",
+    dirty: snapshot!("met, surely"),
+    near_miss: snapshot!("met"),
+};
+
+static EVIDENCE_OVERCLAIMS: Rule = Rule {
+    id: "evidence-overclaims",
+    severity: Severity::Error,
+    summary: "An evidence row says `better` against a baseline that is only cited.",
+    why: "Someone else's figure, from other hardware and another workload, shows a direction at most.",
+    fix: "say `parity`, or run the baseline yourself and mark it `(measured)`",
+    dirty: comparison!("80 ms (cited)", ""),
+    near_miss: comparison!("80 ms (measured)", ""),
+};
+
+static EVIDENCE_WITHOUT_LIMITS: Rule = Rule {
+    id: "evidence-without-limits",
+    severity: Severity::Warning,
+    summary: "Evidence compares with a baseline, and has no \"Not claimed\" text in that section.",
+    why: "A reader takes a ratio for like with like unless told otherwise, next to the number.",
+    fix: "in the same section, write \"Not claimed:\" and how the two things differ",
+    dirty: comparison!(
+        "80 ms (measured)",
+        "## Size\n\nNot claimed: that it is small.\n"
+    ),
+    near_miss: comparison!(
+        "80 ms (measured)",
+        "### Not claimed\n\nThat it does as much.\n"
+    ),
+};
+
+fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
+    let plans = input.project.plans.workplans.iter();
+    let done: Vec<&String> = plans
+        .filter(|plan| *plan.status == Status::Done)
+        .map(|plan| &plan.id.value)
+        .collect();
+    for evidence in input.project.all(Role::Evidence) {
+        if let Some(workplan) = done.iter().find(|id| evidence.workplans.contains(**id)) {
+            unmet(workplan, &evidence.document, findings);
+        }
+        overclaims(input, evidence, findings);
+        without_limits(&evidence.document, findings);
+    }
+    Ok(())
+}
+
+fn unmet(workplan: &str, document: &Document, findings: &mut Vec<Finding>) {
+    for block in block::find(document) {
+        let (how, help) = match block.state {
+            State::Empty => continue,
+            State::Intact => {
+                let tables = document
+                    .tables
+                    .iter()
+                    .filter(|table| block.span.contains(&table.span.start));
+                tables.for_each(|table| missed_rows(workplan, document, table, findings));
+                continue;
+            }
+            State::Edited => (
+                "was edited by hand",
+                "run `innerloop evidence SPEC --write`, and keep your own words outside the block",
+            ),
+            State::Unpaired => (
+                "has lost one of its markers",
+                "delete what is left of the block, and run `innerloop evidence SPEC --write`",
+            ),
+            State::Newer => (
+                "is in a later format, and cannot be checked",
+                "upgrade innerloop",
+            ),
+        };
+        let message = format!("the generated evidence of {workplan} {how}");
+        findings.push(
+            EVIDENCE_UNMET
+                .at(document.source.place(block.span), workplan, message)
+                .help(help),
+        );
+    }
+}
+
+fn missed_rows(workplan: &str, document: &Document, table: &Table, findings: &mut Vec<Finding>) {
+    for row in table
+        .rows
+        .iter()
+        .filter(|row| text(table, row, "Verdict") == "missed")
+    {
+        let [id, value, target] = ["Id", "Value", "Target"].map(|column| text(table, row, column));
+        let message = format!("{workplan} is done, but {id} measured {value} against `{target}`");
+        let finding = EVIDENCE_UNMET.at(document.source.place(row.span.clone()), id, message);
+        findings.push(if has_word(target, "provisional") {
+            finding.severity(Severity::Warning)
+        } else {
+            finding
+        });
+    }
+}
+
+fn overclaims(input: &Input, evidence: &Artifact, findings: &mut Vec<Finding>) {
+    let document = &evidence.document;
+    for (table, row) in document
+        .tables
+        .iter()
+        .flat_map(|table| table.rows.iter().map(move |row| (table, row)))
+    {
+        let says_better = |text: &str| {
+            text.split(|c: char| !c.is_alphabetic())
+                .next()
+                .is_some_and(|word| word.eq_ignore_ascii_case("better"))
+        };
+        let Some(claim) = row.cells.iter().find(|cell| says_better(&cell.text)) else {
+            continue;
+        };
+        let id = row
+            .cell(table.column("Id").or(Some(0)))
+            .map_or("", |cell| &cell.text);
+        let says = |word| row.cells.iter().any(|cell| has_word(&cell.text, word));
+        let stated = baseline_column(table).and_then(|column| row.cells.get(column));
+        let is_cited = match stated.map(|cell| cell.text.as_str()) {
+            Some(baseline) if has_word(baseline, "measured") => {
+                has_word(baseline, "cited") || has_word(baseline, "not")
+            }
+            _ => says("cited") || is_cited_in_spec(input, evidence, id),
+        };
+        if is_cited {
+            let message = format!("{id} says `better`, but its baseline is only cited");
+            findings.push(EVIDENCE_OVERCLAIMS.at(
+                document.source.place(claim.span.clone()),
+                id,
+                message,
+            ));
+        }
+    }
+}
+
+fn is_cited_in_spec(input: &Input, evidence: &Artifact, id: &str) -> bool {
+    (evidence
+        .workplans
+        .iter()
+        .flat_map(|workplan| input.project.of(workplan, Role::Spec)))
+    .flat_map(|spec| Acceptance::read(&spec.document).rows)
+    .any(|row| row.id == id && row.baseline.is_some_and(|baseline| !baseline.is_measured))
+}
+
+fn without_limits(document: &Document, findings: &mut Vec<Finding>) {
+    for table in &document.tables {
+        let has_figure = |row: &Row| {
+            row.cell(baseline_column(table))
+                .is_some_and(|cell| cell.text.contains(|c: char| c.is_ascii_digit()))
+        };
+        if !table.rows.iter().any(has_figure) {
+            continue;
+        }
+        let heading = document.heading_above(table.span.start);
+        let section = heading.map_or(0..document.source.text.len(), |heading| {
+            document.section(heading)
+        });
+        let blocks: Vec<_> = document
+            .blocks
+            .iter()
+            .filter(|block| section.contains(&block.span.start))
+            .collect();
+        // The label alone is not enough: words must follow it, and not those of the next heading or table.
+        let has_limits = blocks.iter().enumerate().any(|(index, block)| {
+            let is_prose = |kind| matches!(kind, BlockKind::Paragraph | BlockKind::Item);
+            block
+                .text
+                .to_lowercase()
+                .split_once(NOT_CLAIMED)
+                .is_some_and(|(before, after)| {
+                    let in_sentence =
+                        is_prose(block.kind) && before.contains(char::is_alphanumeric);
+                    in_sentence
+                        || after.contains(char::is_alphanumeric)
+                        || blocks
+                            .get(index + 1)
+                            .is_some_and(|next| is_prose(next.kind))
+                })
+        });
+        if !has_limits {
+            let subject =
+                heading.map_or(paths::file_name(document.path()), |heading| &heading.text);
+            let message = "this table compares with a baseline, and its section does not say what is not claimed";
+            findings.push(EVIDENCE_WITHOUT_LIMITS.at(
+                document.source.place(table.header.span.clone()),
+                subject,
+                message,
+            ));
+        }
+    }
+}
+
+fn baseline_column(table: &Table) -> Option<usize> {
+    (table.column("Baseline")).or_else(|| {
+        table
+            .header
+            .cells
+            .iter()
+            .position(|cell| has_word(&cell.text, "baseline"))
+    })
+}
+
+fn text<'a>(table: &Table, row: &'a Row, column: &str) -> &'a str {
+    row.cell(table.column(column)).map_or("", |cell| &cell.text)
+}
+
+static ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "missed-row-stops-only-a-done-pass",
+        detects: "a done pass with a miss on record, or an active one failed for work in progress",
+        check: || {
+            let block = block::sealed(
+                "s.md",
+                "| Id | Verdict |\n|-|-|\n| A | met |\n| B | missed |\n",
+            );
+            let plans = concat!(
+                workplan!("WP-1", "product", "done"),
+                workplan!("WP-2", "product", "active")
+            );
+            let prose = "| Id | Verdict |\n|-|-|\n| C | missed |\n";
+            let files = format!(
+                "{plans}//- evidence/WP-1.md\n{prose}\n{block}\n\n{}\n//- evidence/WP-2.md\n{block}\n",
+                block::EMPTY
+            );
+            same(found("evidence", &files)?, ["evidence-unmet B"])
+        },
+    },
+    Assertion {
+        name: "parity-cap-reads-the-spec",
+        detects: "`better` passed because the evidence leaves out that the spec's baseline is cited",
+        check: || {
+            let files = concat!(
+                workplan!("WP-1", "product", "ready"),
+                "//- specs/WP-1.md\n# Acceptance\n| Id | Target | Instrument | Baseline |\n|-|-|-|-|\n",
+                "| A | < 1 | x | 2 (cited) |\n| B | < 1 | x | 2 (measured) |\n",
+                "//- evidence/WP-1.md\n| Id | Result |\n|-|-|\n| A | Better |\n| B | better |\n| A | no better |\n",
+            );
+            same(found("evidence", files)?, ["evidence-overclaims A"])
+        },
+    },
+    Assertion {
+        name: "not-claimed-needs-words",
+        detects: "a template's empty label taken for a statement of limits",
+        check: || {
+            let count = |file| found("evidence-without", file).map(|found| found.len());
+            let empty = comparison!(
+                "8",
+                "### Not claimed\n\n<!-- fill in -->\n\n### Next\n\nWork.\n"
+            );
+            same(
+                [
+                    count(empty)?,
+                    count(comparison!("8", "Not claimed: size.\n"))?,
+                    count(comparison!("none", ""))?,
+                ],
+                [1, 0, 0],
+            )
+        },
+    },
+];

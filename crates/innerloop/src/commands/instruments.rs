@@ -1,0 +1,30 @@
+//! Running a fact's commands, for `facts-check` and `evidence`.
+
+use std::time::Duration;
+
+use innerloop_core::words::printable;
+
+use crate::render::style::{DIM, paint};
+use crate::session::Session;
+
+/// The last lines of a failed command's standard error that are shown.
+const LINES_SHOWN: usize = 10;
+
+/// A `facts::Runner` that runs each command from the root, and says so on standard error.
+pub(super) fn runner(
+    session: &Session,
+) -> impl FnMut(&str, Option<Duration>) -> Result<String, String> {
+    |command, timeout| {
+        let progress = paint(DIM, format!("Running {}", printable(command.trim())));
+        session.console.err(&format!("{progress}\n"));
+        let captured = innerloop_run::capture(command, &session.root, &[], timeout)
+            .map_err(|error| format!("could not be run: {error}"))?;
+        if captured.ending.is_success() {
+            return Ok(captured.stdout);
+        }
+        let lines: Vec<&str> = captured.stderr.trim_end().lines().collect();
+        let last = &lines[lines.len().saturating_sub(LINES_SHOWN)..];
+        let said: String = last.iter().map(|line| format!("\n  {line}")).collect();
+        Err(format!("{}{said}", captured.ending))
+    }
+}
