@@ -136,8 +136,9 @@ impl<'a> Quote<'a> {
     pub(super) fn copies(&self, line: &Line) -> Vec<Range<usize>> {
         let text = &line.prose.text;
         let spans: Vec<Range<usize>> = match &self.shape {
-            Shape::Number { number, .. } => (line.numerals.iter().cloned())
-                .filter(|span| is_numeral_of(&text[span.clone()], number))
+            Shape::Number { number, .. } => (line.numerals.iter())
+                .filter(|&span| is_numeral_of(&text[span.clone()], number))
+                .cloned()
                 .collect(),
             Shape::Text(wanted) => (text.match_indices(wanted.as_str()))
                 .map(|(at, found)| at..at + found.len())

@@ -428,7 +428,7 @@ static ASSERTIONS: &[Assertion] = &[
             same(
                 numbers
                     .windows(2)
-                    .filter(|pair| pair[0] < pair[1] && pair[1] > pair[0])
+                    .filter(|pair| pair[0] < pair[1] && pair[1].cmp(&pair[0]).is_gt())
                     .count(),
                 8,
             )?;
