@@ -128,7 +128,8 @@ impl<'a> Plan<'a> {
         let nothing = |cause| Error::at(Place::file(spec.path()), cause);
         if planned.is_empty() {
             return Err(nothing("the spec has no acceptance rows").help(
-                "under a heading with \"Acceptance\", add a table of Id, Metric, Target, Instrument and Baseline",
+                "under a heading with \"Acceptance\", add a table of Id, Metric, Target, Instrument and Baseline; \
+                 its `|---|` line needs as many cells as its header",
             ));
         }
         if planned.iter().all(|(_, _, fact)| fact.is_none()) {
