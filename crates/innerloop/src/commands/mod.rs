@@ -10,7 +10,6 @@ mod evidence;
 mod explain;
 mod facts_check;
 mod gate_review;
-mod gate_review;
 mod init;
 mod instruments;
 mod load_ledger;
