@@ -20,4 +20,5 @@ mod run;
 #[cfg(feature = "code")]
 mod seams;
 mod status;
+mod status_page;
 mod support;

@@ -1,17 +1,29 @@
 //! `status`: what is open, what is next, and how much went on process.
 
+mod assertions;
+mod figures;
+mod html;
 mod text;
 
 use clap::Args;
+use innerloop_core::run_log::RunLog;
 use innerloop_core::self_test::SelfTest;
 use innerloop_core::{Error, Report, Result, Rule};
+use innerloop_cost::prices::Prices;
+use innerloop_cost::record::Record;
+use innerloop_cost::spend::Spend;
+use innerloop_cost::summary::{Grouping, Period, Summary};
 use innerloop_process::budget::Costs;
+use innerloop_process::gate_review;
 use innerloop_process::plans::Plans;
 use innerloop_process::status::{self, Overview};
 
 use super::{Command, Outcome};
+use crate::cli::Format;
 use crate::recorded_cost;
 use crate::session::Session;
+use figures::Figures;
+use html::Page;
 
 /// Show what is open, what is next, and the meta budget
 #[derive(Debug, Args)]
@@ -26,7 +38,10 @@ pub(crate) struct Status {
 
 impl Command for Status {
     fn self_test(&self) -> SelfTest {
-        status::self_test().and(innerloop_cost::self_test::recorded_cost())
+        status::self_test()
+            .and(innerloop_cost::self_test::recorded_cost())
+            .and(gate_review::self_test())
+            .and(assertions::self_test())
     }
 
     /// An unargued `meta_phase` fails the self-test too, so that it cannot hide behind a pass.
@@ -44,6 +59,10 @@ impl Command for Status {
         status::RULES.to_vec()
     }
 
+    fn own_format(&self) -> Option<Format> {
+        Some(Format::Html)
+    }
+
     fn run(&self, session: &Session) -> Result<Outcome> {
         let config = session.config()?;
         let plans = Plans::load(session.tree()?, config)?;
@@ -54,7 +73,8 @@ impl Command for Status {
             &recorded_cost::by_workplan(&recorded),
             session.today(),
         )?;
-        if plans.files == 0 {
+        let is_page = session.format == Format::Html;
+        if plans.files == 0 && !is_page {
             let folder = if plans.is_backlog {
                 "backlog/tasks"
             } else {
@@ -80,11 +100,40 @@ impl Command for Status {
             findings: std::mem::take(&mut overview.findings),
             ..Report::default()
         };
-        let text = text::render(&overview, &recorded, self.all);
+        let figures = Figures::new(overview, &recorded, is_record_fully_priced(session)?);
+        let text = if is_page {
+            page(&figures, &plans, session)?
+        } else {
+            text::render(&figures, self.all)
+        };
         Ok(Outcome {
             text,
             void,
-            ..report.with_data(&overview)?.into()
+            ..report.with_data(&figures)?.into()
         })
     }
+}
+
+fn page(figures: &Figures, plans: &Plans, session: &Session) -> Result<String> {
+    let log = RunLog::read(&session.root)?;
+    let folder = session.root.file_name().unwrap_or(session.root.as_os_str());
+    let page = Page {
+        project: &folder.to_string_lossy(),
+        today: session.today(),
+        figures,
+        plans,
+        review: &gate_review::review(session.config()?, &log.runs, session.today()),
+    };
+    Ok(page.render())
+}
+
+/// The recorded cost says this of each workplan, but not of what went to none.
+fn is_record_fully_priced(session: &Session) -> Result<bool> {
+    let tree = session.tree()?;
+    let record = Record::read(tree, session.config()?)?;
+    if record.files == 0 {
+        return Ok(true);
+    }
+    let (spend, prices) = (Spend::of_record(record), Prices::of(tree)?);
+    Ok(Summary::of(&spend, &prices, Grouping::Agent, &Period::ALWAYS, None).complete)
 }

@@ -2,11 +2,11 @@
 
 use innerloop_core::words::{counted, printable};
 use innerloop_cost::Usd;
-use innerloop_cost::record::RecordedCost;
 use innerloop_process::budget::{Basis, WINDOW};
 use innerloop_process::plans::Status;
 use innerloop_process::status::{MetaBudget, Overview, Row};
 
+use super::figures::{Cost, Figures};
 use crate::render::style::{BAD, BOLD, DIM, GOOD, paint};
 use crate::render::table::table;
 
@@ -15,15 +15,20 @@ const MOST_NEXT: usize = 5;
 const LONGEST_TITLE: usize = 60;
 const BAR_WIDTH: usize = 8;
 
-pub(super) fn render(overview: &Overview, recorded: &RecordedCost, shows_all: bool) -> String {
+pub(super) fn render(figures: &Figures, shows_all: bool) -> String {
+    let overview = &figures.overview;
     let mut facts = Vec::from_iter(overview.meta_budget.as_ref().map(budget));
     if overview.meta_budget.is_none() && overview.unreadable.is_empty() {
         facts.push(labelled("Meta budget", "no pass has started"));
     }
     facts.extend(
-        [spend(recorded), tiers(overview), gates_due(overview)]
-            .into_iter()
-            .flatten(),
+        [
+            figures.cost.as_ref().map(spend),
+            tiers(overview),
+            gates_due(overview),
+        ]
+        .into_iter()
+        .flatten(),
     );
     let parts = [
         workplans(overview, shows_all),
@@ -211,13 +216,17 @@ fn budget(meta: &MetaBudget) -> String {
         )
 }
 
-fn spend(recorded: &RecordedCost) -> Option<String> {
-    let attributed: Usd = recorded.workplans.values().map(|cost| cost.usd).sum();
+fn spend(cost: &Cost) -> String {
+    let lack = if cost.fully_priced {
+        ""
+    } else {
+        ", and more that has no price"
+    };
     let line = format!(
-        "{attributed} on workplans, {} unattributed, {} open",
-        recorded.unattributed, recorded.open
+        "{} on workplans, {} unattributed, {} open{lack}",
+        cost.attributed_usd, cost.unattributed_usd, cost.open_usd
     );
-    (*recorded != RecordedCost::default()).then(|| labelled("Recorded", &line))
+    labelled("Recorded", &line)
 }
 
 fn tiers(overview: &Overview) -> Option<String> {
