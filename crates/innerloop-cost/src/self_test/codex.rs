@@ -183,6 +183,7 @@ pub(super) const ALL: &[Assertion] = &[
                 turn("gpt-5.6-terra"),
                 tier("\"priority\""),
                 count(2, 2),
+                tier("1").replace("service_tier", "effort"),
                 count(3, 3),
             ]
             .concat()

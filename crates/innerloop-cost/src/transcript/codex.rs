@@ -344,20 +344,18 @@ fn event(record: &Record<'_>, source: &str) -> Result<Option<Event>, Cause> {
             model: text(&payload.model).to_owned(),
             folder: folder(),
         },
-        ("thread_settings_applied", _) | (_, "thread_settings_applied") => {
-            Event::Tier(
-                match payload
-                    .thread_settings
-                    .get("service_tier")
-                    .map(Value::as_str)
-                {
-                    // Settings are logged whole, so a tier that is left out is the standard one.
-                    None | Some(None | Some("" | "default" | "standard" | "auto")) => None,
-                    Some(Some("priority")) => Some("fast".to_owned()),
-                    Some(Some(tier)) => Some(tier.to_owned()),
-                },
-            )
-        }
+        ("thread_settings_applied", _) | (_, "thread_settings_applied") => Event::Tier(
+            match payload
+                .thread_settings
+                .get("service_tier")
+                .map(Value::as_str)
+            {
+                None => return Ok(None),
+                Some(None | Some("" | "default" | "standard" | "auto")) => None,
+                Some(Some("priority")) => Some("fast".to_owned()),
+                Some(Some(tier)) => Some(tier.to_owned()),
+            },
+        ),
         ("event_msg", "token_count") => {
             let Some(info) = &payload.info else {
                 return Ok(None);
