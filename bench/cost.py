@@ -81,7 +81,7 @@ def beside_ccusage(binary: Path, home: Path, corpus: Corpus, runs: int) -> Figur
     seconds = harness.median_seconds(commands, runs)
     single = home.with_name("single")
     join_files(home, single)
-    # The first run of each fills its cache, and the second reads it.
+    # A command's first run fills its cache and the next reads it: both count.
     peaks["warm"] = max(peaks["warm"], harness.peak_mib(commands["warm"]))
     peaks["one_file"] = max(harness.peak_mib(ours(binary, single, corpus)) for _ in range(2))
     peaks["ccusage_one_file"] = harness.peak_mib(ccusage(single, corpus))
@@ -104,14 +104,19 @@ def dev_beside_release(binary: Path, home: Path, corpus: Corpus, runs: int) -> F
 
 def beside_tenfold(binary: Path, home: Path, corpus: Corpus, runs: int) -> Figures:
     large_home = home.with_name("tenfold")
-    large = generate(projects(large_home), 10 * corpus.size)
+    for copy in range(10):
+        for path in projects(home).rglob("*.jsonl"):
+            target = projects(large_home) / str(copy) / path.relative_to(projects(home))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            # Other message ids make each copy's responses new ones.
+            target.write_bytes(path.read_bytes().replace(b'"id":"msg_', b'"id":"msg%d' % copy))
+    large = Corpus(nano_usd=10 * corpus.nano_usd, responses=10 * corpus.responses)
     commands = {
         "base": ours(binary, home, corpus, "--no-cache"),
         "tenfold": ours(binary, large_home, large, "--no-cache"),
     }
     seconds = harness.median_seconds(commands, runs)
     return {
-        "tenfold_corpus": describe(large),
         "seconds": seconds,
         "time_growth": seconds["tenfold"] / seconds["base"],
         "peak_mib": {name: harness.peak_mib(timed) for name, timed in commands.items()},
