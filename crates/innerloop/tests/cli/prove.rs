@@ -228,9 +228,9 @@ fn a_build_by_time_sees_the_defect_and_its_removal() {
 #[test]
 fn an_edit_of_the_same_size_never_has_the_same_second() {
     let proof = "{name='p', file='a', find='good', replace='evil', expect='evil'}";
-    let repo = guarded(r#"date -r a +%s >> "$HOME/seconds""#, proof);
+    let repo = guarded(r#"date -r a +%s >> "$HOME/seconds""#, &[proof; 3].join(","));
     repo.run(&["prove"]).exits(0);
-    assert_eq!(repo.shell("uniq ../home/seconds").stdout.lines().count(), 2);
+    assert_eq!(repo.shell("uniq ../home/seconds").stdout.lines().count(), 4);
 }
 
 #[test]

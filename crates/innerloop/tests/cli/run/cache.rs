@@ -142,6 +142,7 @@ fn the_log_is_bounded() {
     for _ in 0..2 {
         repo.write(".innerloop/runs.jsonl", line.repeat(10_000));
         repo.run(&["run"]).exits(0);
+        assert!(!repo.path(".innerloop/runs.jsonl").exists(), "not rotated");
     }
     repo.run(&["run"]).exits(0);
     assert_eq!(
