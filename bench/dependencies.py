@@ -17,7 +17,9 @@ def measure() -> Figures:
 
 
 def self_test() -> None:
-    tree = "innerloop v0.1.0 (/src)\nsyn v2.0.0\nsyn v2.0.0 (*)\nsyn v1.0.0\nx v1.0.0 (proc-macro)\n"
+    tree = (
+        "innerloop v0.1.0 (/src)\nsyn v2.0.0\nsyn v2.0.0 (*)\nsyn v1.0.0\nx v1.0.0 (proc-macro)\n"
+    )
     require(outside_crates(tree) == 3, "a repeat or one of our own crates was counted")
 
 

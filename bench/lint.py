@@ -70,7 +70,9 @@ def long_history(binary: Path, root: Path, env: dict[str, str]) -> Timed:
         message = f"{name}-T02: Change {index}\n\nBecause.\n"
         stream.append(f"commit refs/heads/main\ncommitter A <a@example.com> {index + 1} +0000\n")
         stream.append(f"data {len(message)}\n{message}")
-        stream += [f"M 644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items()]
+        stream += [
+            f"M 644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items()
+        ]
     root.mkdir()
     output(["git", "init", "--quiet", "--initial-branch=main"], root, env)
     git_import = ["git", "fast-import", "--quiet"]

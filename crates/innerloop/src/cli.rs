@@ -62,6 +62,9 @@ pub(crate) struct GlobalFlags {
     /// Fail on warnings too
     #[arg(long, global = true)]
     pub(crate) strict: bool,
+    /// Print no report for people if the command passes with no warning
+    #[arg(long, global = true)]
+    pub(crate) quiet: bool,
     /// When to use colour
     #[arg(long, value_name = "WHEN", global = true, default_value_t = ColorChoice::Auto)]
     pub(crate) color: ColorChoice,

@@ -6,9 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use innerloop_core::baseline::{self, Baseline};
 use innerloop_core::self_test::Passed;
-use innerloop_core::{Error, Result, policy};
+use innerloop_core::{Error, Result, Severity, policy};
 
-use crate::cli::{Cli, Format, Guess};
+use crate::cli::{Cli, Format, GlobalFlags, Guess};
 use crate::commands::{BaselineFlags, Command, Outcome};
 use crate::console::Console;
 use crate::render::Renderer;
@@ -44,7 +44,7 @@ pub(crate) fn execute(args: &[OsString]) -> Exit {
             return show_self_test(command, session, &renderer);
         }
         let passed = *passed.insert(command.self_test().passed()?);
-        deliver(command, session, &renderer, passed, cli.flags.strict)
+        deliver(command, session, &renderer, passed, &cli.flags)
     }));
     let result = attempt.unwrap_or_else(|_| {
         Err(Error::new(
@@ -80,23 +80,21 @@ fn settle(
     Ok(())
 }
 
-fn deliver(
-    command: &dyn Command,
-    session: &Session,
-    renderer: &Renderer,
-    passed: Passed,
-    is_strict: bool,
-) -> Result<Exit> {
+fn deliver(command: &dyn Command, session: &Session, renderer: &Renderer, passed: Passed, flags: &GlobalFlags) -> Result<Exit> {
     let mut outcome = command.run(session)?;
     settle(renderer.command, command, session, &mut outcome)?;
-    renderer.outcome(&outcome, passed, session)?;
-    Ok(if outcome.void.is_some() {
+    let exit = if outcome.void.is_some() {
         Exit::NoVerdict
-    } else if outcome.failed || outcome.report.fails(is_strict) {
+    } else if outcome.failed || outcome.report.fails(flags.strict) {
         Exit::Failed
     } else {
         Exit::Passed
-    })
+    };
+    let is_uneventful = exit == Exit::Passed && outcome.report.count(Severity::Warning) == 0;
+    if !(flags.quiet && is_uneventful && flags.format == Format::Human) {
+        renderer.outcome(&outcome, passed, session)?;
+    }
+    Ok(exit)
 }
 
 fn update_baseline(

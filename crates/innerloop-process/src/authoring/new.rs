@@ -349,10 +349,7 @@ fn document(path: String, template: &str, title: &Title, owner: Option<&Workplan
                 template,
                 &[
                     ("title", &title.as_markdown()),
-                    (
-                        "block",
-                        "<!-- innerloop:evidence -->\n<!-- /innerloop:evidence -->",
-                    ),
+                    ("block", crate::evidence::block::EMPTY),
                 ],
             ),
     )

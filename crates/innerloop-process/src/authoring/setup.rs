@@ -136,7 +136,7 @@ impl Invocation {
 
     /// The `pre-commit` and `commit-msg` hooks.
     pub fn hooks(&self) -> [Hook; 2] {
-        let line = |arguments| format!("{} || exit\n", self.command(arguments));
+        let line = |arguments| format!("{} --quiet || exit\n", self.command(arguments));
         // A hook starts at the top level, and `-C` changes what a relative path means.
         let message = if self.subfolder.is_empty() {
             r#""$1""#

@@ -118,7 +118,7 @@ fn a_persons_hook_is_kept_and_hooks_path_is_honoured() {
     repo.git(&["config", "core.hooksPath", "tools/hooks"]);
     repo.run(&["init", "--hooks"])
         .exits(0)
-        .prints("Add to it:\n    innerloop facts-check --staged || exit\n");
+        .prints("Add to it:\n    innerloop facts-check --staged --quiet || exit\n");
     assert_eq!(repo.read("tools/hooks/pre-commit"), "#!/bin/sh\nmine\n");
     assert!(
         !repo

@@ -84,6 +84,7 @@ fn assert_red(repo: &Repo, finding: &str) {
     assert_eq!(repo.json(&["loop-lint"]).exits(1).findings(), [finding]);
 }
 
+// covers: [IL-8]
 #[test]
 fn code_before_the_decision_is_red_until_an_adr_ratifies_it() {
     for subfolder in ["", "apps/parser"] {
@@ -100,6 +101,7 @@ fn code_before_the_decision_is_red_until_an_adr_ratifies_it() {
     }
 }
 
+// covers: [IL-10]
 #[test]
 fn a_target_moved_with_its_code_is_red_until_an_adr_names_it() {
     let repo = after_steps(4, "");
@@ -127,6 +129,7 @@ fn a_target_corrected_alone_needs_new_output_also_when_the_spec_is_renamed() {
     assert_red(&repo, "target-corrected-without-output AM-1");
 }
 
+// covers: [IL-3, IL-6, IL-12]
 #[test]
 fn a_missing_challenge_a_lowered_tier_and_an_edited_result_are_each_red() {
     let repo = after_steps(5, "");

@@ -60,6 +60,7 @@ const JUDGING_COMMANDS: &[&str] = &[
     "seams",
 ];
 
+// covers: [IL-15]
 #[test]
 fn each_self_test_needs_no_repository_and_names_what_it_detects() {
     let repo = Repo::without_git("");
@@ -195,4 +196,13 @@ fn colour_is_off_in_a_pipe_unless_asked_for() {
     assert!(!is_coloured(repo.shell(
         "CLICOLOR_FORCE=1 NO_COLOR=1 innerloop status --now 2026-06-01"
     )));
+}
+
+#[test]
+fn quiet_hides_a_clean_pass_and_nothing_else() {
+    let repo = Repo::new(ACTIVE);
+    assert_eq!(repo.run(&["loop-lint", "--quiet"]).exits(0).stdout, "");
+    repo.json(&["loop-lint", "--quiet"]).exits(0).prints("examined");
+    repo.edit(PLAN, "tier: S", "");
+    repo.run(&["loop-lint", "--quiet"]).exits(0).prints("tier-missing");
 }

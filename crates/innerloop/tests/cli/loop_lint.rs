@@ -49,6 +49,7 @@ Examined 1 workplan, 1 task, 1 file: 1 error
     );
 }
 
+// covers: [IL-1, IL-4, IL-9, IL-13, IL-18, IL-19]
 #[test]
 fn every_rule_fires_on_its_own_example_through_the_binary() {
     let rules = Repo::without_git("").json(&["explain"]).exits(0).report()["rules"].take();
@@ -251,6 +252,7 @@ fn an_empty_baseline_section_only_shrinks() {
     repo.run(&["loop-lint", "--update-baseline"]).exits(1);
 }
 
+// covers: [IL-2]
 #[test]
 fn a_commit_message_is_judged_for_the_hook() {
     let repo = Repo::new(ACTIVE);

@@ -41,6 +41,7 @@ Examined 1 workplan, 1 task, 1 file: no findings
     );
 }
 
+// covers: [IL-17]
 #[test]
 fn a_breach_is_a_warning_and_old_passes_are_a_count() {
     let repo = passes("pppppppmppm");

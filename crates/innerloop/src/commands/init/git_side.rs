@@ -55,7 +55,7 @@ pub(super) fn add_hooks(
             let lacking = hook
                 .lines
                 .lines()
-                .filter(|line| !own.contains(line.trim_end_matches(" || exit")));
+                .filter(|line| !own.contains(line.trim_end_matches(" --quiet || exit")));
             let lacking: String = lacking.map(|line| format!("    {line}\n")).collect();
             if !lacking.is_empty() {
                 done.text += &format!(

@@ -115,8 +115,7 @@ pub(super) fn open_scratch(session: &Session, origin: Origin) -> Result<Scratch>
 
 /// The start of a command line that runs this program on this root, from where the user stands.
 pub(super) fn invocation(session: &Session) -> String {
-    let is_xtask = env::current_exe().is_ok_and(|program| program.ends_with("xtask"));
-    let program = if is_xtask { "cargo xtask" } else { "innerloop" };
+    let program = crate::session::program();
     if env::current_dir().is_ok_and(|folder| folder == session.start) {
         return program.to_owned();
     }
