@@ -1,4 +1,4 @@
-"""Time `status` beside Backlog.md's own list, and `loop-lint` beside rumdl, on 700 made-up tasks."""
+"""Time `status` beside Backlog.md's list, and `loop-lint` beside rumdl, on 700 made-up tasks."""
 
 import json
 import random
@@ -28,14 +28,14 @@ task_prefix: "task"
 remote_operations: false
 check_active_branches: false
 """
-WORDS = "the a parser reads each key and names its line when it cannot be saved or found".split()
+WORDS = "the a parser reads each key and names its line when it cannot be saved or found"
 
 
 def task(number: int, chance: random.Random) -> str:
     """About 3.5 kB, in the sections that Backlog.md writes."""
 
     def sentence() -> str:
-        return " ".join(chance.choices(WORDS, k=14)).capitalize() + "."
+        return " ".join(chance.choices(WORDS.split(), k=14)).capitalize() + "."
 
     status = chance.choices(["Done", "To Do", "In Progress"], [8, 2, 1])[0]
     after = f"[task-{number - 1}]" if number % 3 == 0 else "[]"

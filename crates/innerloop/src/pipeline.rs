@@ -80,7 +80,13 @@ fn settle(
     Ok(())
 }
 
-fn deliver(command: &dyn Command, session: &Session, renderer: &Renderer, passed: Passed, flags: &GlobalFlags) -> Result<Exit> {
+fn deliver(
+    command: &dyn Command,
+    session: &Session,
+    renderer: &Renderer,
+    passed: Passed,
+    flags: &GlobalFlags,
+) -> Result<Exit> {
     let mut outcome = command.run(session)?;
     settle(renderer.command, command, session, &mut outcome)?;
     let exit = if outcome.void.is_some() {

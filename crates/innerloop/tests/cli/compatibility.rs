@@ -16,9 +16,26 @@ fn a_repository_of_the_first_release_opens_whole() {
     let lint = repo.json(&["loop-lint", "--strict"]).exits(0);
     assert_eq!(lint.findings(), ["gate-not-phony tests"]);
     let status = repo.json(&["status"]).exits(0).report();
-    assert_eq!(json!([status["next"], status["meta_budget"]["share_pct"], status["meta_budget"]["limit_pct"]]), json!([["WP-0002-T02"], 65.0, 35]));
-    assert_eq!(repo.json(&["gate-review"]).exits(0).report()["gates"][0]["catches"], 2);
-    for command in [&["facts-check", "--refresh"][..], &["coverage"], &["census"], &["seams", "--strict"], &["run"], &["prove"]] {
+    assert_eq!(
+        json!([
+            status["next"],
+            status["meta_budget"]["share_pct"],
+            status["meta_budget"]["limit_pct"]
+        ]),
+        json!([["WP-0002-T02"], 65.0, 35])
+    );
+    assert_eq!(
+        repo.json(&["gate-review"]).exits(0).report()["gates"][0]["catches"],
+        2
+    );
+    for command in [
+        &["facts-check", "--refresh"][..],
+        &["coverage"],
+        &["census"],
+        &["seams", "--strict"],
+        &["run"],
+        &["prove"],
+    ] {
         repo.run(command).exits(0);
     }
 }
@@ -28,7 +45,10 @@ fn nothing_that_was_released_is_gone() {
     let repo = Repo::new(&format!("{PROJECT}//- commit Start\n"));
     let mut present = BTreeSet::new();
     add_grammar(&repo, &[], &mut present);
-    for rule in repo.json(&["explain"]).report()["rules"].as_array().unwrap() {
+    for rule in repo.json(&["explain"]).report()["rules"]
+        .as_array()
+        .unwrap()
+    {
         present.insert(format!("rule {}", rule["id"].as_str().unwrap()));
     }
     let transcripts = project_path("examples/transcripts");
@@ -56,29 +76,55 @@ fn nothing_that_was_released_is_gone() {
         &["explain", "link-broken"],
     ];
     for args in runs {
-        add_fields(&format!("json {} ", args[0]), &repo.json(args).value(), &mut present);
+        add_fields(
+            &format!("json {} ", args[0]),
+            &repo.json(args).value(),
+            &mut present,
+        );
     }
 
     let mut released = std::fs::read_to_string(project_path(INTERFACE)).unwrap();
     // Regenerating only adds, so it can never bless a removal.
     if std::env::var_os("UPDATE_GENERATED").is_some() {
-        let all: BTreeSet<&str> = released.lines().chain(present.iter().map(String::as_str)).collect();
+        let all: BTreeSet<&str> = released
+            .lines()
+            .chain(present.iter().map(String::as_str))
+            .collect();
         released = all.into_iter().map(|line| format!("{line}\n")).collect();
         std::fs::write(project_path(INTERFACE), &released).unwrap();
     }
     let released: BTreeSet<String> = released.lines().map(str::to_owned).collect();
-    assert_eq!(Vec::from_iter(released.difference(&present)), [""; 0], "these were released, and are gone");
-    assert_eq!(Vec::from_iter(present.difference(&released)), [""; 0], "these are new: run `make generated`");
+    assert_eq!(
+        Vec::from_iter(released.difference(&present)),
+        [""; 0],
+        "these were released, and are gone"
+    );
+    assert_eq!(
+        Vec::from_iter(present.difference(&released)),
+        [""; 0],
+        "these are new: run `make generated`"
+    );
 }
 
 /// The commands and flags that help lists, from `command` down.
 fn add_grammar(repo: &Repo, command: &[&str], present: &mut BTreeSet<String>) {
     let help = repo.run(&[command, &["-h"]].concat()).exits(0).stdout;
     let name = [&["innerloop"], command].concat().join(" ");
-    for flag in Regex::new(r"(?m)^ {2,6}(-\w|--[\w-]+)(?:, (--[\w-]+))?").unwrap().captures_iter(&help) {
-        present.extend(flag.iter().skip(1).flatten().map(|flag| format!("flag {name} {}", flag.as_str())));
+    for flag in Regex::new(r"(?m)^ {2,6}(-\w|--[\w-]+)(?:, (--[\w-]+))?")
+        .unwrap()
+        .captures_iter(&help)
+    {
+        present.extend(
+            flag.iter()
+                .skip(1)
+                .flatten()
+                .map(|flag| format!("flag {name} {}", flag.as_str())),
+        );
     }
-    for listed in Regex::new(r"(?m)^  ([a-z-]+)  +[A-Z]").unwrap().captures_iter(&help) {
+    for listed in Regex::new(r"(?m)^  ([a-z-]+)  +[A-Z]")
+        .unwrap()
+        .captures_iter(&help)
+    {
         if !listed[1].starts_with('-') && &listed[1] != "help" {
             present.insert(format!("command {name} {}", &listed[1]));
             add_grammar(repo, &[command, &[&listed[1]]].concat(), present);
@@ -89,9 +135,15 @@ fn add_grammar(repo: &Repo, command: &[&str], present: &mut BTreeSet<String>) {
 /// Each field's path, with its type unless it is null here.
 fn add_fields(path: &str, value: &Value, present: &mut BTreeSet<String>) {
     let kind = match value {
-        Value::Object(fields) => return fields.iter().for_each(|(key, value)| add_fields(&format!("{path}.{key}"), value, present)),
+        Value::Object(fields) => {
+            return fields
+                .iter()
+                .for_each(|(key, value)| add_fields(&format!("{path}.{key}"), value, present));
+        }
         Value::Array(items) => {
-            items.iter().for_each(|item| add_fields(&format!("{path}[]"), item, present));
+            items
+                .iter()
+                .for_each(|item| add_fields(&format!("{path}[]"), item, present));
             " list"
         }
         Value::Null => "",

@@ -202,7 +202,11 @@ fn colour_is_off_in_a_pipe_unless_asked_for() {
 fn quiet_hides_a_clean_pass_and_nothing_else() {
     let repo = Repo::new(ACTIVE);
     assert_eq!(repo.run(&["loop-lint", "--quiet"]).exits(0).stdout, "");
-    repo.json(&["loop-lint", "--quiet"]).exits(0).prints("examined");
+    repo.json(&["loop-lint", "--quiet"])
+        .exits(0)
+        .prints("examined");
     repo.edit(PLAN, "tier: S", "");
-    repo.run(&["loop-lint", "--quiet"]).exits(0).prints("tier-missing");
+    repo.run(&["loop-lint", "--quiet"])
+        .exits(0)
+        .prints("tier-missing");
 }

@@ -4,9 +4,9 @@
 mod authoring;
 #[cfg(feature = "code")]
 mod census;
+mod compatibility;
 mod cost;
 mod coverage;
-mod compatibility;
 mod design;
 mod evidence;
 mod facts_check;
