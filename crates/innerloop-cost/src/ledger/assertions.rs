@@ -126,6 +126,7 @@ pub(super) static ASSERTIONS: &[Assertion] = &[
                 ("-T | a | test | 1 | -", "bad task_id '-T'; an id"),
                 ("T 1 | a | test | 1 | -", "bad task_id"),
                 ("\"T\" | a | test | 1 | -", "in quotes"),
+                ("path | task_id | kind | tokens | reason", "another order"),
                 ("T | a | body | 1 | -", "unknown kind 'body'"),
                 (
                     "task_id | path | kind | size | reason",

@@ -15,92 +15,152 @@ use super::verdict::{Repair, Task, Verdict};
 
 /// The findings come by task in first-seen order, then in row order, with the budget last.
 pub fn judge<'a>(rows: &[Row<'a>], ceiling: Share, links: &Links) -> Verdict<'a> {
-    let mut verdict = Verdict {
-        findings: Vec::new(),
-        tasks: Vec::new(),
-        repairs: Vec::new(),
-        ceiling,
-    };
-    for rows in by_task(rows) {
-        judge_task(&rows, links, &mut verdict);
-    }
-    verdict
-}
-
-fn by_task<'r, 'a>(rows: &'r [Row<'a>]) -> Vec<Vec<&'r Row<'a>>> {
-    let mut positions = HashMap::new();
-    let mut tasks: Vec<Vec<&Row>> = Vec::new();
-    for run in rows.chunk_by(|one, next| one.task == next.task) {
-        let position = *positions
-            .entry(fold::caseless(run[0].task))
-            .or_insert(tasks.len());
-        match tasks.get_mut(position) {
-            Some(task) => task.extend(run),
-            None => tasks.push(run.iter().collect()),
+    let (tasks, bodies) = (task_numbers(rows), body_numbers(rows, links));
+    let (mut tallies, mut repairs) = (Vec::<Tally>::new(), Vec::new());
+    let mut highest: FastMap<_, &Row> = FastMap::default();
+    highest.reserve(rows.len());
+    for ((row, task), body) in rows.iter().zip(tasks).zip(bodies) {
+        if task == tallies.len() {
+            tallies.push(Tally::starting_at(row));
         }
-    }
-    tasks
-}
-
-fn judge_task<'a>(rows: &[&Row<'a>], links: &Links, verdict: &mut Verdict<'a>) {
-    let (Some(first), Some(last)) = (rows.first(), rows.last()) else {
-        return;
-    };
-    let task = first.task;
-    let (mut tokens, mut impl_tokens, mut has_read_cheaper) = (0, 0, false);
-    let mut highest: HashMap<_, &Row> = HashMap::with_capacity(rows.len());
-    for &row in rows {
-        let mut violates =
-            |rule, cause: &str| verdict.findings.push(violation(rule, task, row, cause));
-        tokens += u64::from(row.tokens);
-        if row.kind == Kind::Impl {
-            impl_tokens += u64::from(row.tokens);
-            if !has_read_cheaper {
-                violates(&IMPL_FIRST, "loaded before any interface or test");
-            }
-            match row.justification() {
-                Some(reason) => verdict.repairs.extend(Repair::of(task, row, reason)),
-                None => {
-                    let reason = quoted(&row.reason.to_lowercase());
-                    violates(
-                        &UNJUSTIFIED,
-                        &format!("reason {reason} not in the vocabulary"),
-                    );
-                }
-            }
-        } else {
-            has_read_cheaper = true;
-        }
-        match highest.entry(links.body_of(fold::key(row.path))) {
+        let tally = &mut tallies[task];
+        repairs.extend(tally.add(row));
+        match highest.entry((task, body)) {
             Entry::Occupied(earlier) if row.kind <= earlier.get().kind => {
-                violates(&RE_READ, &repeats(row, earlier.get()));
+                tally.violates(&RE_READ, &repeats(row, earlier.get()));
             }
             first_or_climb => drop(first_or_climb.insert_entry(row)),
         }
     }
-    let (impl_share, ceiling) = (Share::of(impl_tokens, tokens), verdict.ceiling);
-    if impl_share > ceiling {
-        let message = format!(
-            "task {task}: impl {impl_tokens}/{tokens} tokens = {impl_share} over ceiling {ceiling}"
-        );
-        let place = last.document.path.is_some().then(|| last.place());
-        verdict.findings.push(Finding {
-            place,
-            ..OVER_BUDGET.found(task, message)
-        });
+    let mut findings = Vec::new();
+    let tasks = tallies
+        .into_iter()
+        .map(|tally| tally.close(ceiling, &mut findings))
+        .collect();
+    Verdict {
+        findings,
+        tasks,
+        repairs,
+        ceiling,
     }
-    verdict.tasks.push(Task {
-        task,
-        loads: rows.len(),
-        tokens,
-        impl_tokens,
-        impl_share,
-    });
 }
 
-fn violation(rule: &Rule, task: &str, row: &Row, cause: &str) -> Finding {
-    let message = format!("task {task}: {} {} {cause}", row.citation(), row.path);
-    rule.at(row.place(), row.path, message)
+/// Hashing is much of the work on a long ledger.
+type FastMap<K, V> = HashMap<K, V, foldhash::fast::RandomState>;
+
+/// One task's rows so far.
+struct Tally<'r, 'a> {
+    task: &'a str,
+    last: &'r Row<'a>,
+    loads: usize,
+    tokens: u64,
+    impl_tokens: u64,
+    has_read_cheaper: bool,
+    findings: Vec<Finding>,
+}
+
+impl<'r, 'a> Tally<'r, 'a> {
+    fn starting_at(row: &'r Row<'a>) -> Self {
+        Self {
+            task: row.task,
+            last: row,
+            loads: 0,
+            tokens: 0,
+            impl_tokens: 0,
+            has_read_cheaper: false,
+            findings: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, row: &'r Row<'a>) -> Option<Repair<'a>> {
+        self.last = row;
+        self.loads += 1;
+        self.tokens += u64::from(row.tokens);
+        if row.kind != Kind::Impl {
+            self.has_read_cheaper = true;
+            return None;
+        }
+        self.impl_tokens += u64::from(row.tokens);
+        if !self.has_read_cheaper {
+            self.violates(&IMPL_FIRST, "loaded before any interface or test");
+        }
+        let justification = row.justification();
+        if justification.is_none() {
+            let reason = quoted(&row.reason.to_lowercase());
+            self.violates(
+                &UNJUSTIFIED,
+                &format!("reason {reason} not in the vocabulary"),
+            );
+        }
+        Repair::of(self.task, row, justification?)
+    }
+
+    /// Charges the row that was added last.
+    fn violates(&mut self, rule: &Rule, cause: &str) {
+        let Self {
+            task, last: row, ..
+        } = self;
+        let message = format!("task {task}: {} {} {cause}", row.citation(), row.path);
+        self.findings.push(rule.at(row.place(), row.path, message));
+    }
+
+    fn close(self, ceiling: Share, findings: &mut Vec<Finding>) -> Task<'a> {
+        let Self {
+            task,
+            last,
+            loads,
+            tokens,
+            impl_tokens,
+            ..
+        } = self;
+        findings.extend(self.findings);
+        let impl_share = Share::of(impl_tokens, tokens);
+        if impl_share > ceiling {
+            let message = format!(
+                "task {task}: impl {impl_tokens}/{tokens} tokens = {impl_share} over ceiling {ceiling}"
+            );
+            let place = last.document.path.is_some().then(|| last.place());
+            findings.push(Finding {
+                place,
+                ..OVER_BUDGET.found(task, message)
+            });
+        }
+        Task {
+            task,
+            loads,
+            tokens,
+            impl_tokens,
+            impl_share,
+        }
+    }
+}
+
+/// Numbers keys from 0, in the order first seen.
+#[derive(Default)]
+struct Numbering(FastMap<Box<str>, usize>);
+
+impl Numbering {
+    fn of(&mut self, key: &str) -> usize {
+        let next = self.0.len();
+        self.0
+            .get(key)
+            .copied()
+            .unwrap_or_else(|| *self.0.entry(key.into()).or_insert(next))
+    }
+}
+
+fn task_numbers(rows: &[Row]) -> Vec<usize> {
+    let mut tasks = Numbering::default();
+    rows.iter()
+        .map(|row| tasks.of(&fold::caseless(row.task)))
+        .collect()
+}
+
+fn body_numbers(rows: &[Row], links: &Links) -> Vec<usize> {
+    let (mut bodies, mut folder) = (Numbering::default(), fold::Folder::default());
+    rows.iter()
+        .map(|row| bodies.of(links.body_of(folder.key(row.path))))
+        .collect()
 }
 
 fn repeats(row: &Row, earlier: &Row) -> String {

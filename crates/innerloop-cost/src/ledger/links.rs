@@ -1,6 +1,5 @@
 //! Paths that are one file only on disk: symbolic links and hard links.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -34,27 +33,24 @@ impl Links {
     pub(super) fn find(rows: &[Row], mut identify: impl FnMut(&str) -> Option<FileId>) -> Self {
         let mut links = Self::default();
         let (mut asked, mut files) = (HashSet::new(), HashMap::new());
+        let mut folder = fold::Folder::default();
         for row in rows {
-            let key = fold::key(row.path);
-            if !asked.insert(key.clone()) {
+            let key = folder.key(row.path);
+            if !asked.insert(key.to_owned()) {
                 continue;
             }
-            match identify(&key).map(|file| files.entry(file).or_insert_with(|| key.clone())) {
+            match identify(key).map(|file| files.entry(file).or_insert_with(|| key.to_owned())) {
                 None => links.unresolved.push(row.path.to_owned()),
-                Some(first) if *first == key => {}
-                Some(first) => drop(
-                    links
-                        .first_names
-                        .insert(key.into_owned(), first.to_string()),
-                ),
+                Some(first) if first == key => {}
+                Some(first) => drop(links.first_names.insert(key.to_owned(), first.clone())),
             }
         }
         links
     }
 
     /// The key that stands for the file which `key` names.
-    pub(super) fn body_of<'a>(&'a self, key: Cow<'a, str>) -> Cow<'a, str> {
-        self.first_names.get(&*key).map_or(key, Cow::from)
+    pub(super) fn body_of<'a>(&'a self, key: &'a str) -> &'a str {
+        self.first_names.get(key).map_or(key, String::as_str)
     }
 }
 
@@ -80,11 +76,7 @@ fn listing(folder: &Path) -> HashMap<String, PathBuf> {
     let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
     // Where two names fold alike, the same one must win on every run.
     names.sort();
-    let entry = |name: &std::ffi::OsString| {
-        (
-            fold::caseless(&name.to_string_lossy()).into_owned(),
-            folder.join(name),
-        )
-    };
+    let entry =
+        |name: &std::ffi::OsString| (fold::caseless(&name.to_string_lossy()), folder.join(name));
     names.iter().map(entry).collect()
 }

@@ -2,13 +2,14 @@
 //! a stated reason.
 //!
 //! ```text
-//! ledger → parse → rows → judge → Verdict
+//! ledger → parse | transcripts → observed → rows → judge → Verdict
 //! ```
 
 mod assertions;
 mod fold;
 mod judge;
 mod links;
+mod observed;
 mod parse;
 mod quote;
 mod row;
@@ -20,6 +21,7 @@ use innerloop_core::self_test::SelfTest;
 
 pub use judge::judge;
 pub use links::Links;
+pub use observed::{Events, LeftOut, Observed, Observer, Roots};
 pub use parse::{Ledger, rows_of};
 pub use row::{Document, Row};
 pub use rules::RULES;
@@ -31,6 +33,7 @@ pub fn self_test() -> SelfTest {
     SelfTest::default()
         .rules(RULES, assertions::judge_fixture)
         .assertions(assertions::ASSERTIONS)
+        .assertions(observed::ASSERTIONS)
 }
 
 #[test]

@@ -16,8 +16,9 @@ pub struct Ledger {
 /// How the first line of a generated ledger starts. The format's number follows.
 pub(super) const GENERATED: &str = "# innerloop load ledger, format ";
 pub(super) const FORMAT: u32 = 1;
+pub(super) const COLUMNS: [&str; 5] = ["task_id", "path", "kind", "tokens", "reason"];
 
-const COLUMNS: [&str; 5] = ["task_id", "path", "kind", "tokens", "reason"];
+const LONGEST_ID: usize = 64;
 const LAYOUT: &str = "a row is task_id, path, kind, tokens and reason, with one tab between them";
 
 /// The rows of all the ledgers, in order. Having none is an error.
@@ -64,12 +65,25 @@ impl Ledger {
     }
 }
 
-pub(super) fn is_task_id(text: &str) -> bool {
-    text.len() <= 64
-        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"._/-".contains(&byte))
+/// The nearest id that a ledger accepts.
+pub(super) fn as_task_id(name: &str) -> String {
+    let prefix = if starts_an_id(name) { "" } else { "session-" };
+    let allowed = name
+        .chars()
+        .map(|c| if is_id_character(c) { c } else { '-' });
+    prefix.chars().chain(allowed).take(LONGEST_ID).collect()
+}
+
+fn is_task_id(text: &str) -> bool {
+    text.len() <= LONGEST_ID && starts_an_id(text) && text.chars().all(is_id_character)
+}
+
+fn starts_an_id(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+}
+
+fn is_id_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '/' | '-')
 }
 
 /// The row on a line, or none for a blank line, a comment or the header.
@@ -80,7 +94,7 @@ fn row<'a>(text: &'a str, document: &'a Document, line: usize) -> Result<Option<
     if text.trim_start().is_empty() {
         return Ok(None);
     }
-    let mut parts = text.split('\t').map(str::trim);
+    let mut parts = fold::split_at_ascii(text, |byte| byte == b'\t').map(str::trim);
     let fields = std::array::from_fn(|_| parts.next());
     let [
         Some(task),
@@ -93,13 +107,17 @@ fn row<'a>(text: &'a str, document: &'a Document, line: usize) -> Result<Option<
     else {
         return Err(wrong_field_count(text));
     };
-    let is_column = |(field, name): (&str, &str)| field.eq_ignore_ascii_case(name);
-    if [task, path, kind, tokens, reason]
-        .into_iter()
-        .zip(COLUMNS)
-        .all(is_column)
-    {
-        return Ok(None);
+    let column = |field: &str| {
+        COLUMNS
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(field))
+    };
+    match [task, path, kind, tokens, reason].map(column) {
+        [Some(0), Some(1), Some(2), Some(3), Some(4)] => return Ok(None),
+        header if !header.contains(&None) => {
+            return Err(Error::new("the header has its columns in another order").help(LAYOUT));
+        }
+        _ => {}
     }
     if !is_task_id(task) {
         return Err(bad_task_id(task));

@@ -15,6 +15,7 @@ mod five_steps;
 mod frame;
 mod gate_review;
 mod load_ledger;
+mod load_ledger_transcripts;
 mod loop_lint;
 mod prove;
 mod run;

@@ -23,7 +23,7 @@ pub(super) fn ledgers(paths: &[PathBuf], session: &Session) -> Result<Vec<Ledger
     paths.iter().map(|path| ledger(path, session)).collect()
 }
 
-fn ledger(given: &Path, session: &Session) -> Result<Ledger> {
+pub(super) fn ledger(given: &Path, session: &Session) -> Result<Ledger> {
     let (label, path, file) = if given == "-" {
         ("stdin".to_owned(), "stdin".to_owned(), stdin())
     } else {

@@ -1,13 +1,14 @@
 //! `load-ledger`: did a task read implementations that it had no reason to read?
 
 mod input;
+mod transcripts;
 
 use std::path::PathBuf;
 
 use clap::Args;
 use innerloop_core::self_test::SelfTest;
 use innerloop_core::words::counted;
-use innerloop_core::{Report, Result, policy};
+use innerloop_core::{Report, Result, Severity, policy};
 use innerloop_cost::ledger::{self, Links, Provenance, Row, Share, Verdict};
 use serde_json::json;
 
@@ -20,7 +21,8 @@ use crate::session::Session;
 #[command(
     after_help = "A ledger has one row for each file that a task loaded, with tabs between:\n  \
     task_id  path  interface|test|impl  tokens  reason\n\n\
-    Examples:\n  innerloop load-ledger --impl-share-max 0.4 loads.tsv"
+    Examples:\n  innerloop load-ledger --impl-share-max 0.4 loads.tsv\n  \
+    innerloop load-ledger --from-transcript --emit > loads.tsv"
 )]
 pub(crate) struct LoadLedger {
     /// The ledgers; none or `-` reads standard input
@@ -37,6 +39,20 @@ pub(crate) struct LoadLedger {
     /// Also take symbolic and hard links in the working tree for the file that they lead to
     #[arg(long)]
     resolve: bool,
+    /// Judge what the agent really read, with violations as warnings [default: the agents' own folders]
+    #[arg(long, value_name = "PATH", num_args = 0.., conflicts_with = "paths")]
+    from_transcript: Option<Vec<PathBuf>>,
+    /// Print the generated ledger instead of judging it
+    #[arg(long, requires = "from_transcript", conflicts_with_all = ["paths", "resolve"])]
+    emit: bool,
+    /// Take the reasons for reading files that were not edited from this ledger
+    #[arg(
+        long,
+        value_name = "LEDGER",
+        requires = "from_transcript",
+        conflicts_with = "paths"
+    )]
+    reasons: Option<PathBuf>,
 }
 
 impl Command for LoadLedger {
@@ -45,6 +61,9 @@ impl Command for LoadLedger {
     }
 
     fn run(&self, session: &Session) -> Result<Outcome> {
+        if let Some(named) = &self.from_transcript {
+            return transcripts::run(self, named, session);
+        }
         let ledgers = input::ledgers(&self.paths, session)?;
         self.judge(
             &ledger::rows_of(&ledgers)?,
@@ -62,6 +81,13 @@ impl LoadLedger {
             Links::default()
         };
         let mut verdict = ledger::judge(rows, self.impl_share_max, &links);
+        if provenance == Provenance::TranscriptGenerated {
+            // A transcript shows no motive, and a file's name only suggests its kind.
+            verdict
+                .findings
+                .iter_mut()
+                .for_each(|finding| finding.severity = Severity::Warning);
+        }
         let silenced = apply_policy(&mut verdict, session)?;
 
         let mut notice = verdict.repair_lines();

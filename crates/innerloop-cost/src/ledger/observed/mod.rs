@@ -1,0 +1,144 @@
+//! A ledger made from what the agent really read.
+//!
+//! ```text
+//! transcripts → claude | codex (shell) → Events → Observer (roots, kinds, attribution) → Observed
+//! ```
+
+mod assertions;
+mod claude;
+mod codex;
+mod events;
+mod kinds;
+mod observer;
+#[cfg(test)]
+mod properties;
+mod roots;
+mod shell;
+
+use std::fmt::Write;
+
+use innerloop_core::words::{counted, printable};
+use serde::Serialize;
+
+pub(super) use assertions::ASSERTIONS;
+pub use events::Events;
+pub use observer::Observer;
+pub use roots::Roots;
+
+use super::parse::{COLUMNS, FORMAT, GENERATED};
+use super::row::{Document, Kind, Row};
+use super::verdict::Provenance;
+
+/// The loads that some transcripts show.
+#[derive(Debug)]
+pub struct Observed<'a> {
+    /// What is not in the rows.
+    pub left_out: LeftOut,
+    /// In order of time.
+    loads: Vec<Load<'a>>,
+}
+
+/// What the transcripts hold that did not become a row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct LeftOut {
+    /// This project's shell calls that are not plain reads, and may have read anything.
+    pub unseen_shell_calls: usize,
+    /// Reads of the repository's other files, such as documents and data.
+    pub not_source: usize,
+    /// Reads of files elsewhere.
+    pub outside_repository: usize,
+    /// Reads of files whose names a ledger refuses.
+    pub refused_paths: usize,
+    /// Lines that may have held a tool call and could not be parsed.
+    pub unparseable_lines: usize,
+    /// Files that neither Claude Code nor Codex wrote.
+    pub other_files: usize,
+}
+
+#[derive(Debug)]
+struct Load<'a> {
+    task: String,
+    path: String,
+    kind: Kind,
+    characters: usize,
+    reason: &'a str,
+    document: &'a Document,
+    line: usize,
+}
+
+const CHARACTERS_IN_TOKEN: usize = 4;
+const MOST_TOKENS: usize = 999_999_999;
+
+impl Observed<'_> {
+    /// Each cites the transcript's line with the call.
+    pub fn rows(&self) -> Vec<Row<'_>> {
+        self.loads.iter().map(Load::row).collect()
+    }
+
+    /// The rows as a ledger.
+    pub fn ledger(&self) -> String {
+        let (provenance, columns) = (Provenance::TranscriptGenerated, COLUMNS.join("\t"));
+        // The header is a comment, so that `load-ledger.py` reads the ledger too.
+        let mut text = format!("{GENERATED}{FORMAT}, {provenance}\n# {columns}\n");
+        for Row {
+            task,
+            path,
+            kind,
+            tokens,
+            reason,
+            ..
+        } in self.rows()
+        {
+            let _ = writeln!(
+                text,
+                "{task}\t{path}\t{}\t{tokens}\t{}",
+                kind.name(),
+                printable(reason)
+            );
+        }
+        text
+    }
+}
+
+impl LeftOut {
+    /// The counts that are not zero, in words.
+    pub fn describe(&self) -> Option<String> {
+        let counts = [
+            (self.unseen_shell_calls, "shell calls", "unseen"),
+            (self.not_source, "reads", "of files that are not source"),
+            (self.outside_repository, "reads", "outside the repository"),
+            (
+                self.refused_paths,
+                "reads",
+                "of paths that a ledger refuses",
+            ),
+            (self.unparseable_lines, "lines", "that could not be parsed"),
+            (
+                self.other_files,
+                "files",
+                "from neither Claude Code nor Codex",
+            ),
+        ];
+        let parts: Vec<String> = (counts.into_iter().filter(|(count, ..)| *count > 0))
+            .map(|(count, things, why)| format!("{} {why}", counted(count, things)))
+            .collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+}
+
+impl Load<'_> {
+    fn row(&self) -> Row<'_> {
+        Row {
+            task: &self.task,
+            path: &self.path,
+            kind: self.kind,
+            tokens: self
+                .characters
+                .div_ceil(CHARACTERS_IN_TOKEN)
+                .min(MOST_TOKENS) as u32,
+            reason: self.reason,
+            document: self.document,
+            line: self.line,
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Replays reads, edits and compactions in order of time, and decides which reads are new rows.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use innerloop_core::config::loads::Loads;
+
+use super::events::{Action, Call, Events, Lines};
+use super::roots::Roots;
+use super::{LeftOut, Load, Observed, kinds};
+use crate::attribution::Attributor;
+use crate::ledger::row::{Document, EDITING, Kind, Row};
+use crate::ledger::{fold, parse};
+
+/// What is needed, beside the events, to make rows of them.
+pub struct Observer<'a> {
+    /// Where the project is.
+    pub roots: Roots,
+    /// Which files are interfaces and tests.
+    pub kinds: &'a Loads,
+    /// Which task a moment belongs to.
+    pub attributor: Attributor<'a>,
+    /// Rows whose reasons stand for the same task's loads of the same file.
+    pub declared: &'a [Row<'a>],
+}
+
+/// A task and a path, both folded.
+type Key = (String, String);
+
+/// A session and one of its threads, which has a context of its own.
+type Context<'a> = (&'a str, &'a str);
+
+#[derive(Default)]
+struct Replay<'a> {
+    loads: Vec<Load<'a>>,
+    left_out: LeftOut,
+    /// The position of each key's last row.
+    last_rows: HashMap<Key, usize>,
+    held: HashMap<Key, Vec<Held<'a>>>,
+    edited: HashSet<Key>,
+    /// The step at which each file was last edited, and each context last compacted.
+    edits: HashMap<&'a str, usize>,
+    compactions: HashMap<Context<'a>, usize>,
+}
+
+/// Lines that entered a context at some step of the replay.
+struct Held<'a> {
+    file: &'a str,
+    lines: &'a [Lines],
+    context: Context<'a>,
+    step: usize,
+}
+
+impl<'a> Observer<'a> {
+    /// One row for each read, but for those that only add to an earlier row.
+    pub fn observe(mut self, events: &'a Events) -> Observed<'a> {
+        let mut replay = Replay::default();
+        replay.left_out.other_files = events.other_files;
+        replay.left_out.unparseable_lines =
+            events.logs.iter().map(|log| log.unparseable_lines).sum();
+        let mut sessions = HashSet::new();
+        for (step, (event, document)) in events.in_order().into_iter().enumerate() {
+            let (call, origin) = (&event.call, &event.call.origin);
+            let context = (&*origin.session, &*origin.thread);
+            if sessions.insert(&origin.session) && self.attributor.made_a_commit(&origin.session) {
+                self.roots.adopt(Path::new(&origin.folder));
+            }
+            match &event.action {
+                Action::Read {
+                    path,
+                    lines,
+                    characters,
+                } => {
+                    if let Some(load) =
+                        self.load(path, *characters, call, document, &mut replay.left_out)
+                    {
+                        replay.add(
+                            load,
+                            Held {
+                                file: path,
+                                lines,
+                                context,
+                                step,
+                            },
+                        );
+                    }
+                }
+                Action::Edit(file) => {
+                    replay.edits.insert(file, step);
+                    replay.edited.extend(
+                        self.roots
+                            .relative(file)
+                            .map(|path| key(&self.task(call), &path)),
+                    );
+                }
+                Action::Compaction => drop(replay.compactions.insert(context, step)),
+                Action::UnseenShellCall => {
+                    replay.left_out.unseen_shell_calls +=
+                        usize::from(self.roots.relative(&origin.folder).is_some());
+                }
+            }
+        }
+        replay.finish(self.declared)
+    }
+
+    fn load(
+        &mut self,
+        file: &str,
+        characters: usize,
+        call: &Call,
+        document: &'a Document,
+        left_out: &mut LeftOut,
+    ) -> Option<Load<'a>> {
+        let Some(path) = self.roots.relative(file) else {
+            left_out.outside_repository += 1;
+            return None;
+        };
+        let Some(kind) = kinds::of(&path, self.kinds) else {
+            left_out.not_source += 1;
+            return None;
+        };
+        // A ledger trims its fields, so a space at either end would name another file there.
+        if fold::check(&path).is_err() || path.trim() != path {
+            left_out.refused_paths += 1;
+            return None;
+        }
+        Some(Load {
+            task: self.task(call),
+            path,
+            kind,
+            characters,
+            reason: "-",
+            document,
+            line: call.line,
+        })
+    }
+
+    /// A read cannot be shared out as a cost can, so the first of a commit's tasks takes it.
+    fn task(&mut self, call: &Call) -> String {
+        let attribution = self.attributor.attribute(&call.origin, call.time);
+        let target = attribution
+            .as_ref()
+            .and_then(|attribution| attribution.targets.first());
+        parse::as_task_id(target.map_or(&call.origin.session, |target| target.id()))
+    }
+}
+
+impl<'a> Replay<'a> {
+    fn add(&mut self, load: Load<'a>, read: Held<'a>) {
+        let key = key(&load.task, &load.path);
+        let held = self.held.entry(key.clone()).or_default();
+        held.retain(|earlier| {
+            let lapsed = self
+                .edits
+                .get(earlier.file)
+                .max(self.compactions.get(&earlier.context));
+            lapsed.is_none_or(|step| *step < earlier.step)
+        });
+        let overlaps = |lines: &Lines| {
+            read.lines
+                .iter()
+                .any(|new| new.start < lines.end && lines.start < new.end)
+        };
+        let is_repeat = held.iter().flat_map(|earlier| earlier.lines).any(overlaps);
+        held.push(read);
+        match self.last_rows.get(&key) {
+            Some(&earlier) if !is_repeat => self.loads[earlier].characters += load.characters,
+            _ => {
+                self.last_rows.insert(key, self.loads.len());
+                self.loads.push(load);
+            }
+        }
+    }
+
+    /// Reasons come last, because a file is read before it is edited.
+    fn finish(mut self, declared: &[Row<'a>]) -> Observed<'a> {
+        let stated = declared
+            .iter()
+            .filter(|row| !matches!(row.reason, "" | "-"));
+        let declared: HashMap<Key, &str> = stated
+            .map(|row| (key(row.task, row.path), row.reason))
+            .collect();
+        for load in self.loads.iter_mut().filter(|load| load.kind == Kind::Impl) {
+            let key = key(&load.task, &load.path);
+            let edited = self.edited.contains(&key).then_some(EDITING);
+            load.reason = edited
+                .or_else(|| declared.get(&key).copied())
+                .unwrap_or(load.reason);
+        }
+        Observed {
+            loads: self.loads,
+            left_out: self.left_out,
+        }
+    }
+}
+
+fn key(task: &str, path: &str) -> Key {
+    (fold::caseless(task), fold::key(path))
+}

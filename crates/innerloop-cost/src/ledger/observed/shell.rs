@@ -1,0 +1,161 @@
+//! Recognises the shell commands whose output is plainly a file's text. It runs nothing.
+
+use super::events::{Action, END, Lines, joined};
+
+/// The files that one command line prints, with the lines of each.
+pub(super) struct PlainReads(Vec<(String, Vec<Lines>)>);
+
+/// The words of each command of a pipeline.
+type Pipeline = Vec<Vec<String>>;
+
+impl PlainReads {
+    /// `None` unless all that the line does is change folder and print files. Only `&&` may join
+    /// its parts, because only then does a success mean that every part succeeded.
+    pub fn of(line: &str, folder: &str) -> Option<Self> {
+        let (mut folder, mut reads) = (folder.to_owned(), Vec::new());
+        for pipeline in pipelines(line)? {
+            let commands: Vec<Vec<&str>> = pipeline
+                .iter()
+                .map(|words| words.iter().map(String::as_str).collect())
+                .collect();
+            let commands: Vec<&[&str]> = commands.iter().map(Vec::as_slice).collect();
+            let (lines, files) = match commands[..] {
+                [["cd", target]] if *target != "-" => {
+                    folder = joined(&folder, target);
+                    continue;
+                }
+                [command] => printed_by(command)?,
+                [whole @ ["cat" | "nl", ..], cut] => match (printed_by(whole)?, printed_by(cut)?) {
+                    ((_, file @ [_]), (lines, [])) => (lines, file),
+                    _ => return None,
+                },
+                _ => return None,
+            };
+            if files.iter().any(|file| file.starts_with('-')) {
+                return None;
+            }
+            reads.extend(
+                files
+                    .iter()
+                    .map(|file| (joined(&folder, file), lines.clone())),
+            );
+        }
+        (!reads.is_empty()).then_some(Self(reads))
+    }
+
+    /// The output does not show where one file ends, so several files share it equally.
+    pub fn that_printed(self, characters: usize) -> impl Iterator<Item = Action> {
+        let characters = characters / self.0.len();
+        self.0.into_iter().map(move |(path, lines)| Action::Read {
+            path,
+            lines,
+            characters,
+        })
+    }
+}
+
+/// The lines that a command prints, and its remaining arguments.
+fn printed_by<'a>(words: &'a [&'a str]) -> Option<(Vec<Lines>, &'a [&'a str])> {
+    let (lines, files) = match words {
+        ["cat", "-n" | "--", files @ ..]
+        | ["nl", "-ba", files @ ..]
+        | ["cat" | "nl", files @ ..] => (1..END, files),
+        ["head", rest @ ..] => {
+            let (count, files) = line_count(rest);
+            (1..count.parse::<u64>().ok()?.saturating_add(1), files)
+        }
+        ["tail", rest @ ..] => {
+            let (count, files) = line_count(rest);
+            let number: u64 = count.parse().ok()?;
+            (
+                if count.starts_with('+') {
+                    number
+                } else {
+                    END - number
+                }..END,
+                files,
+            )
+        }
+        ["sed", "-n", script, files @ ..] => {
+            return Some((
+                script
+                    .split_terminator(';')
+                    .map(sed_range)
+                    .collect::<Option<_>>()?,
+                files,
+            ));
+        }
+        _ => return None,
+    };
+    Some((vec![lines], files))
+}
+
+/// `-n 5`, `-n5`, `-5` or nothing, and the arguments after it.
+fn line_count<'a>(arguments: &'a [&'a str]) -> (&'a str, &'a [&'a str]) {
+    match arguments {
+        ["-n", count, files @ ..] => (count, files),
+        [flag, files @ ..] if flag.starts_with('-') => (flag[1..].trim_start_matches('n'), files),
+        files => ("10", files),
+    }
+}
+
+/// `5p`, `5,9p` or `5,$p`.
+fn sed_range(command: &str) -> Option<Lines> {
+    let address = command.trim().strip_suffix('p')?;
+    let (first, last) = address.split_once(',').unwrap_or((address, address));
+    let after = if last == "$" {
+        END
+    } else {
+        last.parse::<u64>().ok()?.saturating_add(1)
+    };
+    Some(first.parse().ok()?..after)
+}
+
+/// Splits at `&&`, `|` and spaces. `None` if the shell would expand, redirect or do anything else.
+fn pipelines(line: &str) -> Option<Vec<Pipeline>> {
+    let mut pipelines: Vec<Pipeline> = vec![vec![Vec::new()]];
+    let mut rest = line.trim();
+    while !rest.is_empty() {
+        if let Some(after) = rest.strip_prefix("&&") {
+            pipelines.push(vec![Vec::new()]);
+            rest = after;
+        } else if let Some(after) = rest.strip_prefix('|') {
+            pipelines.last_mut()?.push(Vec::new());
+            rest = after;
+        } else if let Some(after) = [" ", "2>/dev/null", "2>&1"]
+            .iter()
+            .find_map(|it| rest.strip_prefix(it))
+        {
+            rest = after;
+        } else {
+            let (word, after) = word(rest)?;
+            pipelines.last_mut()?.last_mut()?.push(word);
+            rest = after;
+        }
+    }
+    Some(pipelines)
+}
+
+/// The first word without its quotes, and the text after it.
+fn word(text: &str) -> Option<(String, &str)> {
+    let (mut word, mut characters) = (String::new(), text.chars());
+    loop {
+        let rest = characters.as_str();
+        if rest.is_empty() || rest.starts_with([' ', '|']) || rest.starts_with("&&") {
+            return Some((word, rest));
+        }
+        match characters.next()? {
+            quote @ ('\'' | '"') => {
+                let (inside, after) = characters.as_str().split_once(quote)?;
+                if quote == '"' && inside.contains(['$', '`', '\\']) {
+                    return None;
+                }
+                word += inside;
+                characters = after.chars();
+            }
+            '\\' => word.push(characters.next().filter(|escaped| *escaped != '\n')?),
+            special if "$`<>&;*?[{(~#".contains(special) || special.is_control() => return None,
+            plain => word.push(plain),
+        }
+    }
+}
