@@ -1,9 +1,10 @@
 //! What a repository makes of findings: rule levels and waivers. Also the rules about the run itself.
 
+use crate::baseline::{self, Baseline};
 use crate::config::rules::Waiver;
 use crate::git::{Base, Unavailable};
 use crate::self_test::{Assertion, SelfTest, refused, same};
-use crate::{Config, Error, Finding, Fixture, Report, Result, Rule, Severity, baseline, words};
+use crate::{Config, Error, Finding, Fixture, Place, Report, Result, Rule, Severity, words};
 
 /// The rules that any command may report.
 pub static RULES: &[&Rule] = &[
@@ -157,7 +158,7 @@ fn judge_example(fixture: &Fixture) -> Result<Report> {
 
     let config = fixture.config()?;
     check_rule_ids(&config, &[&EXAMPLE, &HISTORY_UNAVAILABLE])?;
-    let found = |subject| EXAMPLE.at(crate::Place::line("specs/a.md", 3), subject, "");
+    let found = |subject| EXAMPLE.at(Place::line("specs/a.md", 3), subject, "");
     let mut report = Report {
         findings: vec![found("x.md"), found("y.md")],
         ..Report::default()
@@ -170,7 +171,7 @@ fn judge_example(fixture: &Fixture) -> Result<Report> {
         note_history(&base, &[EXAMPLE.id], false, &mut report)?;
     }
     apply(&config, &[&EXAMPLE], &mut report);
-    baseline::Baseline::load(&fixture.tree)?.apply("loop-lint", &config, &mut report);
+    Baseline::load(&fixture.tree)?.apply("loop-lint", &config, &mut report);
     Ok(report)
 }
 
@@ -219,6 +220,72 @@ static ASSERTIONS: &[Assertion] = &[
                 left_by(&format!("{baseline}//- .git/shallow"))?,
                 ["error y.md", "warning history"],
             )
+        },
+    },
+    Assertion {
+        name: "waived-and-baselined-findings-are-counted",
+        detects: "a wrong count of what was hidden, or another command's waiver called unused",
+        check: || {
+            let fixture = Fixture::parse(concat!(
+                "//- gates.toml\nwaiver = [{ rule = 'link-broken', subject = 'x', reason = 'r' }, { rule = 'other', subject = 'x', reason = 'r' }]\n",
+                "//- gates.baseline\n# Note\n\n[c]\nlink-broken\t-\ty\nlink-broken\t-\tgone\n",
+            ));
+            let config = fixture.config()?;
+            let mut report = Report::default();
+            report
+                .findings
+                .extend(["x", "x", "y", "y", "z"].map(|subject| EXAMPLE.found(subject, "")));
+            let waived = apply(&config, &[&EXAMPLE], &mut report);
+            let covered = Baseline::load(&fixture.tree)?.apply("c", &config, &mut report);
+            same((waived, covered), (2, 2))?;
+            let left = report.findings.into_iter().map(|finding| finding.place);
+            same(
+                Vec::from_iter(left),
+                [None, Some(Place::line(baseline::FILE, 5))],
+            )
+        },
+    },
+    Assertion {
+        name: "baseline-grows-only-when-told",
+        detects: "an update that takes in a new fault unasked, keeps a fixed one, or records a note",
+        check: || {
+            let old = "//- gates.baseline\n[c]\nlink-broken\t-\tx\nr\t-\tgone\nr\t-\tfixed\n";
+            let mut baseline = Baseline::load(&Fixture::parse(old).tree)?;
+            let found = |subject| EXAMPLE.found(subject, "");
+            let mut report = Report::default();
+            report.findings.extend([
+                found("x"),
+                found("y"),
+                found("z"),
+                found("note").severity(Severity::Note),
+                found("never").never_baselined(),
+            ]);
+            same(
+                ["c", "new"].map(|command| baseline.has_section(command)),
+                [true, false],
+            )?;
+            let updates = [("c", false), ("c", true), ("new", false)]
+                .map(|(command, grow)| baseline.update(command, &report, grow));
+            same(
+                updates.map(|update| (update.added, update.removed)),
+                [(0, 2), (2, 0), (3, 0)],
+            )
+        },
+    },
+    Assertion {
+        name: "damaged-baseline-is-refused",
+        detects: "a conflict, a later format or a malformed line read as an entry or a section",
+        check: || {
+            let cases = [
+                ("[c]\n<<<<<<< ours", crate::source::CONFLICT),
+                ("format 2", "needs a newer"),
+                ("[c", "under no `[command]`"),
+                ("[c]\nrule\tpath\tsubject\tmore", "gates.baseline:2"),
+            ];
+            cases.into_iter().try_for_each(|(text, cause)| {
+                let fixture = Fixture::parse(&format!("//- gates.baseline\n{text}"));
+                refused(Baseline::load(&fixture.tree), cause)
+            })
         },
     },
     Assertion {

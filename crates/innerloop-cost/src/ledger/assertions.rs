@@ -66,6 +66,7 @@ pub(super) static ASSERTIONS: &[Assertion] = &[
             ] {
                 same(fold::key(path), "a/b.py")?;
             }
+            same(fold::key("./"), fold::key("."))?;
             same(fold::key("Straße/CAFE\u{301}"), "strasse/café")?;
             same(fold::key("α\u{345}\u{301}"), fold::key("\u{1fb4}"))?;
             same(

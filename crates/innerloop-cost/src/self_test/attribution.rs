@@ -8,7 +8,7 @@ use crate::attribution::History;
 use crate::money::Usd;
 use crate::prices::Prices;
 use crate::record::Record;
-use crate::summary::Grouping::{Commit, Task, Workplan};
+use crate::summary::Grouping::{self, Commit, Task, Workplan};
 use crate::summary::{Parts, Period, Summary};
 
 fn by_task(text: &str, history: &History) -> Result<String> {
@@ -125,6 +125,27 @@ pub(super) const ALL: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "a-slow-commit-is-still-its-sessions",
+        detects: "a commit lost because its hook ran long, or taking a response that came after it",
+        check: || {
+            let task = history(&[("aaaaaaa", "10:00:00", "WP-1-T1")]);
+            let text = reply("slow", "08:00:00")
+                + &reply("slow", "08:00:04")
+                + &shell_result("slow", "10:00:05", "[x aaaaaaa] y")
+                + &shell_result("skewed", "09:59:59", "[x aaaaaaa] y")
+                + &reply("skewed", "10:00:00");
+            same(by_task(&text, &task)?, "WP-1-T1=1 unattributed=0.5")?;
+            let rebased = Reply {
+                folder: "/gone",
+                ..REPLY
+            }
+            .line()
+                + &shell_result("s1", "10:15:00", "[x 1234567] Tidy");
+            let tidy = history(&[("b", "10:00:00", "Tidy")]);
+            same(spend(&rebased, Record::default(), &tidy).excluded, 0)
+        },
+    },
+    Assertion {
         name: "a-split-loses-nothing",
         detects: "a billionth lost or made when tasks share a commit, or given to any but the first",
         check: || {
@@ -137,7 +158,11 @@ pub(super) const ALL: &[Assertion] = &[
                 attributed(&spend, Task, "23:00:00")?,
                 "WP-1-T1=0.166666668 WP-1-T10=0.166666666 WP-1-T2=0.166666666",
             )?;
-            same(attributed(&spend, Workplan, "23:00:00")?, "WP-1=0.5")
+            same(attributed(&spend, Workplan, "23:00:00")?, "WP-1=0.5")?;
+            let split = Grouping::ALL
+                .into_iter()
+                .filter(|by| by.needs_attribution());
+            same(Vec::from_iter(split), [Task, Workplan, Commit])
         },
     },
     Assertion {

@@ -8,6 +8,7 @@ use super::samples::{
 use crate::lacks::{Lacks, Reconciled};
 use crate::money::Usd;
 use crate::prices::Prices;
+use crate::response::Response;
 use crate::spend::Spend;
 use crate::summary::Grouping::{Day, Model, Segment, Session};
 use crate::transcript::{Cause, Transcripts};
@@ -215,6 +216,40 @@ pub(super) const ALL: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "an-unmarked-fork-is-the-one-that-went-on-later",
+        detects: "a name or the order of files deciding who owns a response, its identity or a compaction",
+        check: || {
+            for (original, fork, rows) in [("a", "b", "a=1 b=0.5"), ("b", "a", "a=0.5 b=1")] {
+                let session = |session: &str, own: &str| {
+                    let more = &format!(r#""requestId":"{session}","#);
+                    Reply {
+                        session,
+                        more,
+                        ..REPLY
+                    }
+                    .line()
+                        + &compaction(session, "10:10:00", 9)
+                        + &reply(session, own)
+                };
+                let mut texts = [
+                    (original, session(original, "10:30:00")),
+                    (fork, session(fork, "11:00:00")),
+                ];
+                let alone = read(&texts[0].1).responses;
+                texts.sort();
+                let files = [("a.jsonl", &*texts[0].1), ("b.jsonl", &texts[1].1)];
+                same(rows_by(&files, Session)?, rows)?;
+                let both = Transcripts::from_texts(&files);
+                let is_kept =
+                    |own: &Response| both.responses.iter().any(|it| it.identity == own.identity);
+                same(alone.iter().all(is_kept), true)?;
+                let owners = both.compactions.iter().map(|it| &*it.origin.session);
+                same(Vec::from_iter(owners), [original])?;
+            }
+            Ok(())
+        },
+    },
+    Assertion {
         name: "advisor-and-compaction-iterations-are-extra",
         detects: "an advisor's request being free, priced as the main model, or a message iteration added twice",
         check: || {
@@ -323,6 +358,7 @@ pub(super) const ALL: &[Assertion] = &[
                 sized("b", 500, 25),
                 sized("c", 250, 1),
                 sized("c", 250, 24),
+                sized("d", 500, 1),
             ]
             .concat()
                 + &compaction("s1", "10:30:00", 9);
@@ -340,7 +376,7 @@ pub(super) const ALL: &[Assertion] = &[
                 Lacks {
                     unparseable_lines: 0,
                     foreign_files: 1,
-                    placeholder_outputs: 1,
+                    placeholder_outputs: 2,
                     compactions_without_usage: 1,
                 },
             )

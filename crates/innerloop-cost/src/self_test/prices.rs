@@ -192,6 +192,21 @@ pub(super) const ALL: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "no-response-costs-over-a-million",
+        detects: "a corrupt count being charged",
+        check: || {
+            let sheet = ACME.replace("input = 2", "input = 250");
+            let beyond = "a price above a million dollars for one response";
+            check(
+                Some(&sheet),
+                &[
+                    ("acme-1", "08-01", r#""input_tokens":4000000000"#, "1000000"),
+                    ("acme-1", "08-01", r#""input_tokens":4000000001"#, beyond),
+                ],
+            )
+        },
+    },
+    Assertion {
         name: "a-contradictory-sheet-is-refused",
         detects: "two rates for one day, a backward period or a negative price being accepted",
         check: || {

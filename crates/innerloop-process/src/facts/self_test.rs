@@ -150,7 +150,7 @@ static ASSERTIONS: &[Assertion] = &[
         detects: "part of a longer number, or one of another sign or precision, taken for the value",
         check: || {
             let wrong = "1,250 @\n1 250 @\n-250 @\n.250 @\n250.0 @\n0,250 @\n2.5.250 @\n";
-            let right = "10-250 @\n2024 250 @\n**1** 250 @\n...250 @\n1.5 250 @\n";
+            let right = "10-250 @\n2024 250 @\n**1** 250 @\n...250 @\n1.5 250 @\n250, say @\n";
             let expected: Vec<String> = (1..=7).map(|line| format!("{line} mismatch")).collect();
             let mut sample = Sample::new("key = 'a', run = 'echo 250'")?;
             same(
@@ -194,7 +194,7 @@ static ASSERTIONS: &[Assertion] = &[
         name: "text-must-directly-precede-its-tag",
         detects: "a text value accepted from earlier in the line, or as the tail of another",
         check: || {
-            let document = "**a\\_b** @\n`a_b` @\nab @\nx.a_b @\na_b too @\n- @\n";
+            let document = "**a\\_b** @\n`a_b` @\nab @\nx.a_b @\na_b too @\n- @\nab @ a_b\n";
             finds(
                 "run = 'echo a_b'",
                 document,
@@ -203,6 +203,7 @@ static ASSERTIONS: &[Assertion] = &[
                     "4 mismatch",
                     "5 tag-dangling",
                     "6 tag-dangling",
+                    "7 mismatch",
                 ],
             )
         },
@@ -231,7 +232,8 @@ static ASSERTIONS: &[Assertion] = &[
             same(
                 sample.check(document, false)?.0,
                 ["2 untagged", "3 untagged"],
-            )
+            )?;
+            finds("run = 'echo (1.9.5)'", "(1.9.5)(1.9.5) @", &["1 untagged"])
         },
     },
     Assertion {
@@ -254,11 +256,11 @@ static ASSERTIONS: &[Assertion] = &[
         name: "fix-of-text-eats-no-prose",
         detects: "a word of the sentence replaced, or a value written so that it becomes markup",
         check: || {
-            let before = "is 1.2 @\nby rustc @\n(1.2 @\n1.2. @\n**v 1.2** @\n`none` @\n";
+            let before = "is 1.2 @\nby rustc @\n(1.2 @\n1.2. @\n**v 1.2** @\n`none` @\n1-rc @\n";
             fixes(
                 "run = 'echo 1.3.0'",
                 before,
-                "is 1.3.0 @\nby rustc @\n(1.2 @\n1.2. @\n**v 1.3.0** @\n`1.3.0` @\n",
+                "is 1.3.0 @\nby rustc @\n(1.2 @\n1.2. @\n**v 1.3.0** @\n`1.3.0` @\n1.3.0 @\n",
             )?;
             fixes(
                 "run = 'echo on a`|'",
@@ -322,6 +324,17 @@ static ASSERTIONS: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "pattern-gives-its-first-group",
+        detects: "the whole match or the whole output stored in place of the group, or no match taken for a value",
+        check: || {
+            same(
+                reads("regex = '(12) ms'", ["in 12 ms", "soon"])?,
+                ["12", "void"],
+            )?;
+            same(reads("regex = '12 ms'", ["in 12 ms"])?, ["12 ms"])
+        },
+    },
+    Assertion {
         name: "exactly-at-the-tolerance-is-fresh",
         detects: "a tolerance that is off by a rounding, one-sided, or taken of the live value",
         check: || {
@@ -335,6 +348,14 @@ static ASSERTIONS: &[Assertion] = &[
             same(
                 stale_among("tolerance = '0.3'", &["200.3", "200.31"])?,
                 ["200.31"],
+            )?;
+            let [within, beyond] = [
+                "201.9000000000000000000000000000000000000001",
+                "202.1000000000000000000000000000000000000001",
+            ];
+            same(
+                stale_among("tolerance = '1%'", &[within, beyond])?,
+                [beyond],
             )?;
             same(
                 stale_among("format = '{:.1}'", &["200.04", "200.05"])?,
@@ -397,6 +418,27 @@ static ASSERTIONS: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "what-was-checked-is-counted",
+        detects: "a wrong count of documents, tags or fixes, or a check called whole that lacked a value",
+        check: || {
+            let counts = |Sample { config, tree }: &Sample| -> Result<_> {
+                let checked =
+                    Judge::load(tree, &Facts::declared(config)?)?.check(tree, config, true)?;
+                Ok((
+                    checked.documents,
+                    checked.tags,
+                    checked.fixed,
+                    checked.is_partial,
+                ))
+            };
+            let mut sample = Sample::new("key = 'a', run = 'echo 1'")?;
+            sample.tree.insert("a.md", tagged("1 @\n2 @\n"), false);
+            same(counts(&sample)?, (1, 2, 1, false))?;
+            sample.edit_store("text = \"1\"", "text = \"7\"")?;
+            same(counts(&sample)?, (1, 2, 0, true))
+        },
+    },
+    Assertion {
         name: "unreadable-document-is-reported",
         detects: "a tag passed over in a UTF-16 file, or a repository with no facts failed for one",
         check: || {
@@ -432,6 +474,7 @@ static ASSERTIONS: &[Assertion] = &[
                     .count(),
                 8,
             )?;
+            same(Number::parse("1e400").is_some(), true)?;
             same(
                 ["", "1.", "1e401", "12,34", "1234,567", "1x"].map(Number::parse),
                 [const { None }; 6],

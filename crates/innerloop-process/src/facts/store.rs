@@ -87,7 +87,7 @@ impl Store {
 }
 
 impl Entry {
-    pub(super) fn sealed(key: &str, value: String, text: String, declaration: String) -> Self {
+    pub(crate) fn sealed(key: &str, value: String, text: String, declaration: String) -> Self {
         let mut entry = Self {
             value: Located { value, span: 0..0 },
             text,

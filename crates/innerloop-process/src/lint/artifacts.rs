@@ -263,10 +263,11 @@ fn has_dollar_figure(text: &str) -> bool {
 static ASSERTIONS: &[Assertion] = &[
     Assertion {
         name: "tier-follows-from-structure-alone",
-        detects: "a rule that asks a tier-S pass for a dice roll, an ADR or a spec",
+        detects: "a rule that asks a tier-S pass for a dice roll, an ADR or a spec, or for a review before any ADR",
         check: || {
             let small = concat!(
                 workplan!("WP-1", "product", "done", "tier: S"),
+                workplan!("WP-2", "product", "active", "tier: L"),
                 "//- evidence/260601-WP-1-notes.md\n```\nok\n```\n"
             );
             same(found("", small)?.len(), 0)

@@ -175,6 +175,7 @@ static ASSERTIONS: &[Assertion] = &[
                 workplan!("WP-4", "product", "active", "tier: M"),
                 "//- specs/WP-4.md\n//- research/WP-2.md\n//- commit WP-4: Specify\n",
                 "//- decisions/WP-1.md\n//- a.rs\n//- commit WP-1, WP-2, WP-3: Both\n//- b.rs\n//- commit WP-1, WP-2: More\n",
+                "//- decisions/w.md\n---\nratifies: [c00000, c000009]\n---\n",
             );
             same(found("code", commits)?, ["code-before-adr WP-2"])?;
             same(
@@ -204,8 +205,9 @@ static ASSERTIONS: &[Assertion] = &[
                     .iter()
                     .map(|&parent| fixture.commits[parent].id.clone())
                     .collect();
-                judge_since(&fixture, first_commit, has_base).map(|found| {
-                    found
+                judge_since(&fixture, first_commit, has_base).map(|report| {
+                    report
+                        .findings
                         .iter()
                         .any(|finding| finding.rule == CODE_BEFORE_ADR.id)
                 })

@@ -216,7 +216,8 @@ static ASSERTIONS: &[Assertion] = &[
                 task!("WP-5-T01", "todo"),
                 "//- workplans/WP-6-f.md\n---\n<<<<<<< ours\n---\n",
             );
-            let findings = judge_fixture(&Fixture::parse(faults))?;
+            let mut findings = judge_fixture(&Fixture::parse(faults))?;
+            findings.extend(judge_fixture(&Fixture::parse(FILE_TOO_LONG.dirty))?);
             let brief = |finding: &Finding| {
                 format!(
                     "{} {}",
@@ -238,6 +239,7 @@ static ASSERTIONS: &[Assertion] = &[
                     "7 `meta_share_pct` is invalid: `91` is not a whole number from 10 to 90",
                     "8 this code fence is unclosed",
                     "2 an unresolved merge conflict marker",
+                    "3 the file has 3 lines, over the limit of 2",
                 ],
             )
         },
@@ -266,11 +268,12 @@ static ASSERTIONS: &[Assertion] = &[
                 ),
                 ("a.js", "/* a\n --self-test */ run()\n// --self-test"),
                 ("a.js", "/* a */ has('--self-test')"),
+                ("a.py", "x = 'a#' + '--self-test'"),
                 ("a.sh", "[ $# = 1 ] && [ $1 = --self-test ]"),
             ];
             same(
                 scripts.map(|(path, script)| mentions_self_test(path, script)),
-                [false, false, true, true],
+                [false, false, true, true, true],
             )
         },
     },

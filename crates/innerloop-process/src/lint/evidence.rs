@@ -285,8 +285,12 @@ static ASSERTIONS: &[Assertion] = &[
                 "//- specs/WP-1.md\n# Acceptance\n| Id | Target | Instrument | Baseline |\n|-|-|-|-|\n",
                 "| A | < 1 | x | 2 (cited) |\n| B | < 1 | x | 2 (measured) |\n",
                 "//- evidence/WP-1.md\n| Id | Result |\n|-|-|\n| A | Better |\n| B | better |\n| A | no better |\n",
+                "\n| Id | Result | Baseline |\n|-|-|-|\n| A | better | 2 |\n| A | better | 2 (measured) |\n| B | better | 2 (not measured) |\n",
             );
-            same(found("evidence", files)?, ["evidence-overclaims A"])
+            same(
+                found("evidence-over", files)?,
+                ["A", "A", "B"].map(|id| format!("evidence-overclaims {id}")),
+            )
         },
     },
     Assertion {
@@ -296,7 +300,7 @@ static ASSERTIONS: &[Assertion] = &[
             let count = |file| found("evidence-without", file).map(|found| found.len());
             let empty = comparison!(
                 "8",
-                "### Not claimed\n\n<!-- fill in -->\n\n### Next\n\nWork.\n"
+                "### Not claimed\n\n<!-- fill in -->\n\n### Next\n\nWork.\n\nNot claimed:\n"
             );
             same(
                 [

@@ -214,6 +214,18 @@ static ASSERTIONS: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "backlog-file-is-named-for-its-number",
+        detects: "padding in a Backlog.md file's name taken for a mismatch, or a wrong number let through",
+        check: || {
+            let tasks = concat!(
+                "//- backlog/config.yml\ntask_prefix: task\n",
+                "//- backlog/tasks/task-001 - A.md\n---\nid: TASK-1\ntitle: A\nstatus: To Do\n---\n",
+                "//- backlog/tasks/task-2 - B.md\n---\nid: TASK-3\ntitle: B\nstatus: To Do\n---\n",
+            );
+            same(found("id-", tasks)?, ["id-mismatch TASK-3"])
+        },
+    },
+    Assertion {
         name: "cycle-is-found-through-a-workplan",
         detects: "two passes that wait for each other through their tasks",
         check: || {

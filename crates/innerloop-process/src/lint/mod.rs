@@ -17,13 +17,15 @@ mod targets;
 mod tiers;
 
 use chrono::NaiveDate;
-use innerloop_core::self_test::{Assertion, SelfTest};
-use innerloop_core::{Config, Finding, Fixture, Report, Result, Rule, Tree};
+use innerloop_core::git::Blobs;
+use innerloop_core::self_test::{Assertion, SelfTest, refused, same};
+use innerloop_core::{Config, Error, Finding, Fixture, Place, Report, Result, Rule, Tree};
 
 pub use artifacts::{REVIEW_TRAIL, review_trail};
 pub use history::History;
 
 use crate::budget::Costs;
+use crate::examples::{task, workplan};
 use crate::project::Project;
 
 /// In the order of the rule reference.
@@ -107,7 +109,8 @@ pub fn judge(input: &Input) -> Result<Report> {
 
 /// Runs each rule's dirty input and near miss, and each family's assertions.
 pub fn self_test() -> SelfTest {
-    FAMILIES.iter().fold(SelfTest::default(), |so_far, family| {
+    let shared = SelfTest::default().assertions(ASSERTIONS);
+    FAMILIES.iter().fold(shared, |so_far, family| {
         so_far
             .rules(family.rules, judge_fixture)
             .assertions(family.assertions)
@@ -115,11 +118,11 @@ pub fn self_test() -> SelfTest {
 }
 
 fn judge_fixture(fixture: &Fixture) -> Result<Vec<Finding>> {
-    judge_since(fixture, 0, false)
+    Ok(judge_since(fixture, 0, false)?.findings)
 }
 
 /// Judges the commits from `first_commit` on. If there is a base, it holds the fixture's files.
-fn judge_since(fixture: &Fixture, first_commit: usize, has_base: bool) -> Result<Vec<Finding>> {
+fn judge_since(fixture: &Fixture, first_commit: usize, has_base: bool) -> Result<Report> {
     let config = fixture.config()?;
     let project = Project::load(&fixture.tree, &config)?;
     let history = History {
@@ -135,7 +138,7 @@ fn judge_since(fixture: &Fixture, first_commit: usize, has_base: bool) -> Result
         costs: &Costs::new(),
         history,
     };
-    Ok(judge(&input)?.findings)
+    judge(&input)
 }
 
 /// For assertions: `rule subject` of each finding in a fixture whose rule starts with `prefix`.
@@ -147,6 +150,61 @@ fn found(prefix: &str, fixture: &str) -> Result<Vec<String>> {
         .map(|finding| format!("{} {}", finding.rule, finding.subject))
         .collect())
 }
+
+/// A history in which every file is over the limit of size.
+struct Oversized;
+
+impl Blobs for Oversized {
+    fn blob(&self, id: &str) -> Result<Vec<u8>> {
+        Err(Error::at(Place::file(id), "too large"))
+    }
+}
+
+static ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "report-says-what-was-examined",
+        detects: "a pass that does not count its workplans, or hides which rules needed history",
+        check: || {
+            let plan = concat!(
+                workplan!("WP-1", "product", "ready"),
+                task!("WP-1-T01", "todo")
+            );
+            let examined = judge_since(&Fixture::parse(plan), 0, false)?.examined;
+            same(
+                examined.get(..2),
+                Some(&[("workplans", 1), ("tasks", 1)][..]),
+            )?;
+            let needs_history = rules_of_history();
+            let mut ids: Vec<&str> = rules().iter().map(|rule| rule.id).collect();
+            ids.retain(|id| needs_history.contains(id));
+            same(
+                ids,
+                [
+                    "status-ready-but-started",
+                    "tier-below-structural",
+                    "code-before-adr",
+                    "target-moved-without-adr",
+                    "target-corrected-without-output",
+                ],
+            )
+        },
+    },
+    Assertion {
+        name: "lost-version-is-an-error",
+        detects: "a version that git has lost judged as empty, or a large one stopping the lint",
+        check: || {
+            let version = |blobs: &dyn Blobs| {
+                let history = History {
+                    blobs: Some(blobs),
+                    ..History::default()
+                };
+                history.version("a.md", Some(&"7".to_owned()))
+            };
+            refused(version(&Fixture::parse("")), "no blob 7")?;
+            same(version(&Oversized)?.text, "")
+        },
+    },
+];
 
 #[test]
 fn self_tests_pass() {

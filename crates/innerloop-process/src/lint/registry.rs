@@ -393,9 +393,18 @@ static ASSERTIONS: &[Assertion] = &[
                 drift("check: a\n$(eval check: b)\n$(info hello)\n")?,
                 ["makefile-opaque $(eval check: b)"],
             )?;
+            let endless = drift("X = $(X)$(X)\ncheck: a\n\t$(MAKE) $(X:a=b)\n")?;
             same(
-                drift("X = $(X)$(X)\ncheck: a\n\t$(MAKE) $(X:a=b)\n")?.len(),
-                1,
+                Vec::from_iter(
+                    endless
+                        .iter()
+                        .map(|finding| finding.starts_with("makefile-opaque")),
+                ),
+                [true],
+            )?;
+            same(
+                drift("check: a b\n$(eval x:)\n")?,
+                ["makefile-opaque $(eval x:)"],
             )?;
             same(
                 drift("check: a\n-include local.mk\n")?,

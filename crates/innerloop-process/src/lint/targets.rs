@@ -3,13 +3,13 @@
 use innerloop_core::git::{Change, Commit};
 use innerloop_core::markdown::Document;
 use innerloop_core::self_test::{Assertion, same};
-use innerloop_core::{Finding, Globs, Place, Result, Rule, Severity};
+use innerloop_core::{Finding, Fixture, Globs, Place, Result, Rule, Severity};
 
-use super::{Family, Input, found};
+use super::{Family, Input, found, judge_fixture};
 use crate::acceptance::{Acceptance, Row};
 use crate::code::is_code;
 use crate::facts::number::numerals;
-use crate::facts::{self, Number, Store};
+use crate::facts::{self, Entry, Number, Store};
 use crate::project::{Role, role_of, texts};
 
 pub(super) static FAMILY: Family = Family {
@@ -285,16 +285,66 @@ static ASSERTIONS: &[Assertion] = &[
         },
     },
     Assertion {
-        name: "excuse-must-name-the-row-and-the-figure",
-        detects: "an ADR about another row or figure, old evidence, or unmeasured code taken for a reason",
+        name: "row-is-followed-through-a-rename",
+        detects: "a move hidden by a new file name or instrument, found outside a spec, or reported at another row",
         check: || {
+            let file = |path, rows| {
+                format!(
+                    "//- {path}.md\n# Acceptance\n| Id | Target | Instrument |\n|-|-|-|\n{rows}\n"
+                )
+            };
+            let files = [
+                file("specs/old", "| A | < 1 | x |\n| B | < 1 | x |"),
+                file("specs/kept", "| C | < 1 | x |\n| D | < 1 | x |"),
+                file("notes", "| E | < 1 | x |"),
+                "//- commit Specify\n".to_owned(),
+                file("specs/new", "| A | < 2 | x |\n| B | < 2 | y |"),
+                file("specs/kept", "| C | < 1 | x |\n| D | < 2 | y |"),
+                file("notes", "| E | < 2 | x |"),
+                "//- commit Rename\n".to_owned(),
+            ];
+            let mut fixture = Fixture::parse(&files.concat());
+            let Change { path, new: old, .. } = fixture.commits[0].changes[0].clone();
+            fixture.commits[1].changes.push(Change {
+                path,
+                old,
+                new: None,
+            });
+            let moves = (judge_fixture(&fixture)?.into_iter())
+                .filter(|finding| finding.rule.starts_with("target"))
+                .map(|finding| {
+                    finding
+                        .place
+                        .as_ref()
+                        .map(Place::to_string)
+                        .unwrap_or_default()
+                });
+            same(
+                Vec::from_iter(moves),
+                ["specs/kept.md:5:7", "specs/new.md:4:7"],
+            )
+        },
+    },
+    Assertion {
+        name: "excuse-must-name-the-row-and-the-figure",
+        detects: "an ADR about another row or figure, old evidence, an old fact, or unmeasured code taken for a reason",
+        check: || {
+            let key = "parse-ms".to_owned();
+            let entry = Entry::sealed(&key, "900".to_owned(), "900".to_owned(), String::new());
+            let store = Store {
+                entries: [(key, entry)].into(),
+            };
+            let stored = &format!("//- {}\n{}", facts::FILE, store.render());
             let before = "//- evidence/a.md\nparse-ms 900\n";
             let excuses = concat!(
                 "//- evidence/a.md\nparse-ms 900\nAM-1 is hard.\nx-parse-ms 3\n//- tools/a.rs\n//- notes.md\nparse-ms 3\n//- commit B\n",
                 "//- decisions/a.md\nAM-10 is 2,000.\n//- decisions/b.md\nAM-1 is 12,000, as in ADR-2000.\n"
             );
             same(
-                found("target", &[before, loosened!(), excuses].concat())?,
+                found(
+                    "target",
+                    &[before, stored, loosened!(), stored, excuses].concat(),
+                )?,
                 ["target-corrected-without-output AM-1"],
             )
         },

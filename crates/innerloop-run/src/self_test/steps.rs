@@ -10,7 +10,7 @@ use innerloop_core::self_test::{Assertion, same};
 use crate::digest::{Digest, Snapshot, file_name};
 use crate::outcome::Outcome::{self, Cached, Failed, Passed, Skipped, Timeout, Void};
 use crate::outcome::Verdict;
-use crate::perform::{Host, Script, perform};
+use crate::perform::{Host, Performed, Script, perform};
 use crate::plan::{Planned, Showing, Step};
 use crate::process::Ending;
 use crate::watch::Watch;
@@ -74,7 +74,9 @@ pub(super) const ASSERTIONS: &[Assertion] = &[
         check: || {
             let mut world = World::new();
             world.planned.step.expect = Some("1 passed".into());
-            same((world.run(), world.entry), (Void, None))
+            same((world.run(), world.entry), (Void, None))?;
+            world.ending = Ending::Exited(1);
+            same(world.run(), Failed)
         },
     },
     Assertion {
@@ -101,7 +103,9 @@ pub(super) const ASSERTIONS: &[Assertion] = &[
                 |world| world.force = true,
             ];
             let mut world = World::new();
-            same([world.run(), world.run()], [Passed, Cached])?;
+            let [ran, cached] = [world.perform(), world.perform()];
+            same([ran.outcome, cached.outcome], [Passed, Cached])?;
+            same((cached.key, cached.judged), (ran.key, ran.judged))?;
             world.inputs.times = hash(9);
             same((world.run(), world.commands), (Cached, 1))?;
             changes.iter().try_for_each(|change| {
@@ -209,7 +213,11 @@ impl World {
     }
 
     fn run(&mut self) -> Outcome {
-        perform(&self.planned.clone(), &[self.need], self.force, self).outcome
+        self.perform().outcome
+    }
+
+    fn perform(&mut self) -> Performed {
+        perform(&self.planned.clone(), &[self.need], self.force, self)
     }
 }
 
