@@ -93,7 +93,7 @@ pub(super) static ASSERTIONS: &[Assertion] = &[
                 row("a\u{200b}"),
                 "'a\\u200b' carries the invisible character U+200B",
             )?;
-            refused(row("a\u{200f}"), "U+200F")?;
+            refused(row("\u{200f}a"), "U+200F")?;
             refused(row("a\u{1b}b"), "U+001B")?;
             refused(row(""), "empty path")?;
             let accepted = [
