@@ -1,8 +1,10 @@
 //! Applies the four rules to each task's rows.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::BuildHasher;
 
+use foldhash::fast::RandomState;
 use innerloop_core::{Finding, Rule};
 
 use super::fold;
@@ -15,21 +17,17 @@ use super::verdict::{Repair, Task, Verdict};
 
 /// The findings come by task in first-seen order, then in row order, with the budget last.
 pub fn judge<'a>(rows: &[Row<'a>], ceiling: Share, links: &Links) -> Verdict<'a> {
-    let (tasks, bodies) = (task_numbers(rows), body_numbers(rows, links));
+    let tasks = task_numbers(rows);
+    let repeated = rows_repeated(rows, &tasks, links);
     let (mut tallies, mut repairs) = (Vec::<Tally>::new(), Vec::new());
-    let mut highest: FastMap<_, &Row> = FastMap::default();
-    highest.reserve(rows.len());
-    for ((row, task), body) in rows.iter().zip(tasks).zip(bodies) {
+    for ((row, task), earlier) in rows.iter().zip(tasks).zip(repeated) {
         if task == tallies.len() {
             tallies.push(Tally::starting_at(row));
         }
         let tally = &mut tallies[task];
         repairs.extend(tally.add(row));
-        match highest.entry((task, body)) {
-            Entry::Occupied(earlier) if row.kind <= earlier.get().kind => {
-                tally.violates(&RE_READ, &repeats(row, earlier.get()));
-            }
-            first_or_climb => drop(first_or_climb.insert_entry(row)),
+        if let Some(earlier) = earlier {
+            tally.violates(&RE_READ, &repeats(row, earlier));
         }
     }
     let mut findings = Vec::new();
@@ -44,9 +42,6 @@ pub fn judge<'a>(rows: &[Row<'a>], ceiling: Share, links: &Links) -> Verdict<'a>
         ceiling,
     }
 }
-
-/// Hashing is much of the work on a long ledger.
-type FastMap<K, V> = HashMap<K, V, foldhash::fast::RandomState>;
 
 /// One task's rows so far.
 struct Tally<'r, 'a> {
@@ -135,32 +130,54 @@ impl<'r, 'a> Tally<'r, 'a> {
     }
 }
 
-/// Numbers keys from 0, in the order first seen.
-#[derive(Default)]
-struct Numbering(FastMap<Box<str>, usize>);
-
-impl Numbering {
-    fn of(&mut self, key: &str) -> usize {
-        let next = self.0.len();
-        self.0
-            .get(key)
-            .copied()
-            .unwrap_or_else(|| *self.0.entry(key.into()).or_insert(next))
-    }
-}
-
+/// Each row's task, numbered from 0 in the order first seen.
 fn task_numbers(rows: &[Row]) -> Vec<usize> {
-    let mut tasks = Numbering::default();
+    let mut by_spelling = HashMap::with_hasher(RandomState::default());
+    let mut by_name = HashMap::new();
+    let mut number_of = |spelling| {
+        let next = by_name.len();
+        *by_name.entry(fold::caseless(spelling)).or_insert(next)
+    };
     rows.iter()
-        .map(|row| tasks.of(&fold::caseless(row.task)))
+        .map(|row| {
+            *by_spelling
+                .entry(row.task)
+                .or_insert_with(|| number_of(row.task))
+        })
         .collect()
 }
 
-fn body_numbers(rows: &[Row], links: &Links) -> Vec<usize> {
-    let (mut bodies, mut folder) = (Numbering::default(), fold::Folder::default());
-    rows.iter()
-        .map(|row| bodies.of(links.body_of(folder.key(row.path))))
-        .collect()
+/// For each row, the earlier one of its task that loaded the same body at its tier or a higher one.
+///
+/// Rows meet by being sorted on a hash. A map of a million bodies would miss the cache on every row.
+fn rows_repeated<'r, 'a>(
+    rows: &'r [Row<'a>],
+    tasks: &[usize],
+    links: &Links,
+) -> Vec<Option<&'r Row<'a>>> {
+    let (hasher, mut folder) = (RandomState::default(), fold::Folder::default());
+    let mut hash =
+        |index: usize| hasher.hash_one((tasks[index], links.body_of(folder.key(rows[index].path))));
+    let mut order: Vec<(u64, usize)> = (0..rows.len()).map(|index| (hash(index), index)).collect();
+    order.sort_unstable();
+    let mut repeated = vec![None; rows.len()];
+    for alike in order
+        .chunk_by(|a, b| a.0 == b.0)
+        .filter(|alike| alike.len() > 1)
+    {
+        // Equal hashes are nearly always one body, and the keys make sure.
+        let mut highest: BTreeMap<(usize, String), &Row> = BTreeMap::new();
+        for &(_, index) in alike {
+            let row = &rows[index];
+            match highest.entry((tasks[index], links.body_of(folder.key(row.path)).to_owned())) {
+                Entry::Occupied(earlier) if row.kind <= earlier.get().kind => {
+                    repeated[index] = Some(*earlier.get())
+                }
+                first_or_climb => *first_or_climb.or_insert(row) = row,
+            }
+        }
+    }
+    repeated
 }
 
 fn repeats(row: &Row, earlier: &Row) -> String {
