@@ -248,6 +248,9 @@ impl Reader<'_> {
                     crate::toml::quoted(value.trim())
                 ))
             }
+            _ if error.info().contains("recursion limit") => self
+                .source
+                .error(at..at + 1, format!("{TOO_DEEP} {MOST_LEVELS} levels")),
             _ if error.info().contains("unknown anchor") => self.source.error(
                 at..at + 1,
                 "YAML aliases are not supported; quote text that starts with `*`",

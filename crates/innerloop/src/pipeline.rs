@@ -2,7 +2,7 @@
 //! arguments, self-test, the command's own work, policy, rendering.
 
 use std::ffi::OsString;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use innerloop_core::baseline::{self, Baseline};
 use innerloop_core::self_test::Passed;
@@ -43,8 +43,18 @@ pub(crate) fn execute(args: &[OsString]) -> Exit {
         if cli.flags.self_test {
             return show_self_test(command, session, &renderer);
         }
-        let passed = *passed.insert(command.self_test().passed()?);
-        deliver(command, session, &renderer, passed, &cli.flags)
+        let (self_test, early) = std::thread::scope(|scope| {
+            let early = command
+                .only_reads()
+                .then(|| scope.spawn(|| command.run(session)));
+            (command.self_test(), early.map(|work| work.join()))
+        });
+        let passed = *passed.insert(self_test.passed()?);
+        let outcome = match early {
+            Some(ended) => ended.unwrap_or_else(|panic| resume_unwind(panic))?,
+            None => command.run(session)?,
+        };
+        deliver(command, outcome, session, &renderer, passed, &cli.flags)
     }));
     let result = attempt.unwrap_or_else(|_| {
         Err(Error::new(
@@ -82,12 +92,12 @@ fn settle(
 
 fn deliver(
     command: &dyn Command,
+    mut outcome: Outcome,
     session: &Session,
     renderer: &Renderer,
     passed: Passed,
     flags: &GlobalFlags,
 ) -> Result<Exit> {
-    let mut outcome = command.run(session)?;
     settle(renderer.command, command, session, &mut outcome)?;
     let exit = if outcome.void.is_some() {
         Exit::NoVerdict

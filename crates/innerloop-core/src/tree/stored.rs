@@ -79,8 +79,16 @@ impl Tree for StoredTree {
 
     fn files_under(&self, folder: &str) -> Result<Vec<String>> {
         let real = self.resolved(folder)?;
-        let files =
-            keys_under(&self.entries, &real).filter(|path| matches!(self.file(path), Ok(Some(_))));
+        // In a folder of documents, a link out of the index is a file that cannot be read.
+        let is_stray_link = |path: &str| {
+            !folder.is_empty()
+                && self.entries[path].mode == Mode::Link
+                && !self
+                    .resolved(path)
+                    .is_ok_and(|target| keys_under(&self.entries, &target).next().is_some())
+        };
+        let files = keys_under(&self.entries, &real)
+            .filter(|path| matches!(self.file(path), Ok(Some(_))) || is_stray_link(path));
         Ok(files
             .map(|path| format!("{folder}{}", &path[real.len()..]))
             .collect())

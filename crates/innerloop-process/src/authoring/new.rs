@@ -199,6 +199,7 @@ impl Author<'_> {
         &self,
         title: &Title,
         owner: Option<&Workplan>,
+        ratifies: bool,
         prefix: Option<&str>,
         elsewhere: &[String],
     ) -> Result<Draft> {
@@ -221,9 +222,11 @@ impl Author<'_> {
             self.config.paths.decisions,
             self.slug(title)
         );
+        let key = if ratifies { "ratifies" } else { "workplan" };
         Ok(Draft {
             id: Some(id),
-            edits: vec![document(
+            edits: vec![document_under(
+                key,
                 path,
                 include_str!("templates/adr.md"),
                 title,
@@ -339,8 +342,19 @@ pub(super) fn fill(template: &str, values: &[(&str, &str)]) -> String {
 }
 
 fn document(path: String, template: &str, title: &Title, owner: Option<&Workplan>) -> Edit {
+    document_under("workplan", path, template, title, owner)
+}
+
+/// A document whose frontmatter names its workplan under `key`.
+fn document_under(
+    key: &str,
+    path: String,
+    template: &str,
+    title: &Title,
+    owner: Option<&Workplan>,
+) -> Edit {
     let frontmatter = owner
-        .map(|plan| format!("---\nworkplan: {}\n---\n\n", plan.id))
+        .map(|plan| format!("---\n{key}: {}\n---\n\n", plan.id))
         .unwrap_or_default();
     Edit::create(
         path,

@@ -63,7 +63,7 @@ pub fn first_workplan(author: &Author, elsewhere: &[String]) -> Result<(Edit, St
         .ok_or_else(|| innerloop_core::Error::new("the first workplan cannot be read"))?;
     let mut task = author.task(
         plan,
-        &title("Check the gates in gates.toml, and run them")?,
+        &title("Run the gates, and get them green")?,
         None,
         &[],
     )?;
@@ -78,9 +78,19 @@ pub fn first_workplan(author: &Author, elsewhere: &[String]) -> Result<(Edit, St
 
 impl Invocation {
     /// The marked section, added to the end of `AGENTS.md`, unless that has it already.
-    pub fn agents_section(&self, tree: &dyn Tree, example_task: &str) -> Result<Option<Edit>> {
+    pub fn agents_section(
+        &self,
+        tree: &dyn Tree,
+        is_backlog: bool,
+        example_task: &str,
+    ) -> Result<Option<Edit>> {
+        let template = if is_backlog {
+            include_str!("templates/agents-backlog.md")
+        } else {
+            include_str!("templates/agents.md")
+        };
         let section = fill(
-            include_str!("templates/agents.md"),
+            template,
             &[("program", self.program), ("task", example_task)],
         );
         Ok(match tree.source(AGENTS)? {
@@ -106,7 +116,7 @@ impl Invocation {
     /// A GitHub Actions workflow.
     pub fn workflow(&self) -> String {
         let install = format!(
-            "cargo install --locked innerloop --version {}",
+            "cargo install --locked innerloop --version {} # change to the source that you install from",
             env!("CARGO_PKG_VERSION")
         );
         let checks = [
@@ -121,7 +131,7 @@ impl Invocation {
         let step = |command: String| {
             format!(
                 "      - run: {}",
-                if self.subfolder.is_empty() {
+                if !command.contains(" -C ") {
                     command
                 } else {
                     toml::quoted(&command)

@@ -104,9 +104,7 @@ fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
                 let finding = CODE_BEFORE_ADR.at(tier.place.clone(), plan.id.as_str(), message);
                 findings.push(
                     finding.help(
-                        CODE_BEFORE_ADR
-                            .fix
-                            .replace("[ID]", &format!("[{}]", plan.id)),
+                        format!("say openly that the decision came late: `innerloop new adr TITLE --ratifies --workplan {}`", plan.id),
                     ),
                 );
             }

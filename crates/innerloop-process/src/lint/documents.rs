@@ -1,5 +1,7 @@
 //! Rules about any document or script as a file: readable, short enough, its links whole.
 
+use std::collections::HashMap;
+
 use innerloop_core::markdown::Document;
 use innerloop_core::self_test::{Assertion, same};
 use innerloop_core::{Finding, Fixture, Place, Result, Rule, Severity, paths};
@@ -73,11 +75,17 @@ fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
             .chain(&input.project.problems)
             .cloned(),
     );
+    let mut known = HashMap::new();
+    let mut exists = |path: &String| {
+        *known
+            .entry(path.clone())
+            .or_insert_with(|| input.tree.exists(path))
+    };
     for document in input.project.documents() {
         findings.extend(too_long(input, document));
         for link in &document.links {
             if let Some(path) =
-                linked_path(document.path(), &link.target).filter(|path| !input.tree.exists(path))
+                linked_path(document.path(), &link.target).filter(|path| !exists(path))
             {
                 let message = format!(
                     "the link `{}` leads to {path}, which does not exist",

@@ -166,6 +166,25 @@ fn names_displaced_work(input: &Input, pass: &Workplan) -> bool {
 
 static ASSERTIONS: &[Assertion] = &[
     Assertion {
+        name: "exactly-20-percent-is-within-budget",
+        detects: "the one meta pass in five that is allowed, asked for an authorisation",
+        check: || {
+            let products = at_the_limit!().replace("kind: meta", "kind: product");
+            same(
+                found("meta", &(products + workplan!("WP-5", "meta", "active")))?.len(),
+                0,
+            )
+        },
+    },
+    Assertion {
+        name: "phase-with-no-reason-is-refused",
+        detects: "a limit that was moved without an argument",
+        check: || {
+            let phase = "//- gates.toml\nmeta_phase = { pct = 35, review_by = 2026-07-01 }";
+            same(found("meta", phase)?, ["meta-phase-unargued meta_phase"])
+        },
+    },
+    Assertion {
         name: "breach-belongs-to-the-pass-that-made-it",
         detects: "an earlier pass blamed for a later one's breach, or a breach that never ages out",
         check: || {

@@ -20,6 +20,7 @@ use chrono::NaiveDate;
 use innerloop_core::git::Blobs;
 use innerloop_core::self_test::{Assertion, SelfTest, refused, same};
 use innerloop_core::{Config, Error, Finding, Fixture, Place, Report, Result, Rule, Tree};
+use rayon::prelude::*;
 
 pub use artifacts::{REVIEW_TRAIL, review_trail};
 pub use history::History;
@@ -110,11 +111,13 @@ pub fn judge(input: &Input) -> Result<Report> {
 /// Runs each rule's dirty input and near miss, and each family's assertions.
 pub fn self_test() -> SelfTest {
     let shared = SelfTest::default().assertions(ASSERTIONS);
-    FAMILIES.iter().fold(shared, |so_far, family| {
-        so_far
+    let of_family = |family: &&Family| {
+        SelfTest::default()
             .rules(family.rules, judge_fixture)
             .assertions(family.assertions)
-    })
+    };
+    let families: Vec<SelfTest> = FAMILIES.par_iter().map(of_family).collect();
+    families.into_iter().fold(shared, SelfTest::and)
 }
 
 fn judge_fixture(fixture: &Fixture) -> Result<Vec<Finding>> {

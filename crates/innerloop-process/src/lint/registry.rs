@@ -113,6 +113,8 @@ struct Reach {
     steps: BTreeSet<String>,
     /// Where it may run more.
     doubts: Vec<Placed<String>>,
+    /// Lines that run targets or gates, and drop their result.
+    hidden_failures: Vec<Finding>,
 }
 
 fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
@@ -178,6 +180,15 @@ fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
             }
             Some(reach) => doubts.extend(reach.doubts.iter().cloned()),
             None => {}
+        }
+    }
+    for hidden in reach.into_iter().flat_map(|reach| reach.hidden_failures) {
+        // A gate's own recipe has been judged, with its `expect`.
+        if config
+            .live_gates()
+            .all(|gate| gate.target.as_deref() != Some(&hidden.subject))
+        {
+            findings.push(hidden);
         }
     }
     doubts.sort_by(|a, b| a.place.cmp(&b.place));
@@ -260,11 +271,7 @@ fn ignores_errors(gate: &Gate, makefile: &Makefile, config: &Config) -> Option<F
         let last = recipe
             .into_iter()
             .rfind(|line| !shell::is_bystander(command_of(line)))?;
-        let has_dash = last[..last.len() - command_of(&last).len()].contains('-')
-            || makefile.ignores_errors_of(name);
-        let cause = has_dash
-            .then_some("make is told to ignore its errors")
-            .or_else(|| shell::hides_failure(command_of(&last), makefile.has_pipefail))?;
+        let cause = hidden_failure(name, &last, makefile)?;
         Some((last.place, cause))
     };
     let (place, cause) = in_run
@@ -277,9 +284,19 @@ fn ignores_errors(gate: &Gate, makefile: &Makefile, config: &Config) -> Option<F
     ))
 }
 
+/// How a line of `target`'s recipe hides its own failure, if it does.
+fn hidden_failure(target: &str, line: &str, makefile: &Makefile) -> Option<&'static str> {
+    let command = command_of(line);
+    let is_ignored =
+        line[..line.len() - command.len()].contains('-') || makefile.ignores_errors_of(target);
+    is_ignored
+        .then_some("make is told to ignore its errors")
+        .or_else(|| shell::hides_failure(command, makefile.has_pipefail))
+}
+
 /// A recipe line without the marks that are make's.
 fn command_of(line: &str) -> &str {
-    line.trim_start_matches(['@', '-', '+', ' ', '\t'])
+    line.trim_start_matches(|c| "@-+ \t".contains(c) || UNKNOWN.contains(c))
 }
 
 impl Reach {
@@ -297,7 +314,18 @@ impl Reach {
             pending.extend(target.prerequisites.into_iter().map(|each| each.value));
             reach.doubts.extend(target.unresolved);
             for line in target.recipe {
-                for call in shell::calls(command_of(&line)) {
+                let calls = shell::calls(command_of(&line));
+                if let Some(cause) =
+                    hidden_failure(&name, &line, makefile).filter(|_| !calls.is_empty())
+                {
+                    let message =
+                        format!("`make {name}` cannot fail with what this line runs: {cause}");
+                    let finding = GATE_IGNORES_ERRORS.at(line.place.clone(), &name, message);
+                    reach
+                        .hidden_failures
+                        .push(finding.help("let the failure through"));
+                }
+                for call in calls {
                     let names = match call {
                         Call::Make(name) => {
                             pending.push(name.clone());
@@ -352,6 +380,30 @@ fn drift(makefile: &str) -> Result<Vec<String>> {
 }
 
 static ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "aggregate-must-pass-a-failure-on",
+        detects: "an aggregate that runs a gate and drops its result, or only seems to run it",
+        check: || {
+            same(
+                drift("check:\n\t-$(MAKE) a\n\t$(Q)$(MAKE) -i -C . b\n")?,
+                ["gate-ignores-errors check"; 2],
+            )?;
+            same(
+                drift("check:\n\t($(MAKE) a)\n\tcd x && $(MAKE) b\n\tinnerloop run -n\n")?,
+                ["gate-not-wired b"],
+            )?;
+            let scripts = [
+                "t | tee x && echo ok",
+                "t || /bin/true",
+                "ls | xargs t",
+                "t || exit 2; echo",
+            ];
+            same(
+                scripts.map(|script| shell::hides_failure(script, false).is_some()),
+                [true, true, false, false],
+            )
+        },
+    },
     Assertion {
         name: "makefile-is-read-as-make-reads-it",
         detects: "a gate lost in a variable, an include, a pattern or an order-only prerequisite",

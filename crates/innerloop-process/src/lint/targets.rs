@@ -143,10 +143,21 @@ fn retargets(commit: &Commit, input: &Input) -> Result<Vec<Retarget>> {
         for before in earlier {
             let (before, after) = (read(before, &before.old)?, read(spec, &spec.new)?);
             let old_rows = Acceptance::read(&before).rows;
-            for new in Acceptance::read(&after).rows {
-                let is_same_row = |old: &&Row| {
-                    old.id.eq_ignore_ascii_case(&new.id)
-                        && (spec.old.is_some() || old.instrument == new.instrument)
+            let new_rows = Acceptance::read(&after).rows;
+            let is_gone = |old: &Row| {
+                new_rows
+                    .iter()
+                    .all(|new| !new.id.eq_ignore_ascii_case(&old.id))
+            };
+            for new in new_rows.iter().cloned() {
+                // A row that took a new id is still the row with that instrument.
+                let is_same_row = |old: &&Row| match old.id.eq_ignore_ascii_case(&new.id) {
+                    true => spec.old.is_some() || old.instrument == new.instrument,
+                    false => {
+                        old.instrument == new.instrument
+                            && is_gone(old)
+                            && old_rows.iter().all(|other| other.id != new.id)
+                    }
                 };
                 if let Some(old) = old_rows
                     .iter()

@@ -1,7 +1,9 @@
 //! Just enough of the shell's grammar to tell what a command line calls, and whether it can fail.
 
+use super::UNKNOWN;
+
 /// Commands whose own success says nothing about a check.
-const BYSTANDERS: [&str; 7] = [":", "true", "echo", "printf", "rm", "mkdir", "touch"];
+const BYSTANDERS: [&str; 8] = [":", "true", "cat", "echo", "printf", "rm", "mkdir", "touch"];
 
 /// Flags of `make` and of `innerloop run` whose value is the next word.
 const FLAGS_WITH_VALUES: [&str; 6] = ["-j", "--jobs", "-C", "--format", "--color", "--now"];
@@ -33,12 +35,23 @@ pub(crate) fn calls(script: &str) -> Vec<Call> {
         .iter()
         .filter(|command| !command.is_bystander())
     {
-        let words: Vec<&str> = command
-            .words
-            .iter()
-            .map(String::as_str)
-            .take_while(|word| !word.contains('>'))
-            .collect();
+        // An unknown prefix, such as the usual `$(Q)`, is make's `@` or nothing.
+        let words = command.words.iter().enumerate().map(|(index, word)| {
+            if index == 0 {
+                word.trim_start_matches(UNKNOWN)
+            } else {
+                word
+            }
+        });
+        let words: Vec<&str> = words.take_while(|word| !word.contains('>')).collect();
+        match words[..] {
+            // What follows is another folder's Makefile.
+            ["cd", folder] if folder != "." => break,
+            [group] if group.starts_with('(') => {
+                calls.extend(self::calls(&group.replace(['(', ')'], " ")))
+            }
+            _ => {}
+        }
         let after = |is_program: &dyn Fn(&str) -> bool| {
             words
                 .iter()
@@ -46,15 +59,15 @@ pub(crate) fn calls(script: &str) -> Vec<Call> {
                 .map(|at| &words[at + 1..])
         };
         if let Some(arguments) = after(&|name| matches!(name, "make" | "gmake")) {
-            let is_elsewhere = |flag: &&str| {
+            let is_elsewhere = |flag: &str| {
                 ["-C", "-f", "--directory", "--file"]
                     .iter()
                     .any(|start| flag.starts_with(start))
             };
-            if !arguments
-                .iter()
-                .any(|flag| is_elsewhere(flag) || matches!(*flag, "-n" | "--dry-run"))
-            {
+            let mut flags = arguments.iter().zip(arguments.iter().skip(1).chain([&""]));
+            if !flags.any(|(flag, value)| {
+                (is_elsewhere(flag) && *value != ".") || matches!(*flag, "-n" | "--dry-run")
+            }) {
                 calls.extend(operands(arguments).into_iter().map(Call::Make));
             }
         } else if let Some(arguments) =
@@ -62,9 +75,12 @@ pub(crate) fn calls(script: &str) -> Vec<Call> {
         {
             // In `cargo run -p xtask -- run`, the first `--` is cargo's.
             let arguments = arguments.strip_prefix(&["--"]).unwrap_or(arguments);
-            let runs_nothing = arguments
-                .iter()
-                .any(|flag| matches!(*flag, "--list" | "--dry-run" | "--self-test" | "--help"));
+            let runs_nothing = arguments.iter().any(|flag| {
+                matches!(
+                    *flag,
+                    "-l" | "--list" | "-n" | "--dry-run" | "--self-test" | "--help"
+                )
+            });
             match operands(arguments).split_first() {
                 Some((name, steps)) if name == "run" && !runs_nothing => {
                     calls.push(Call::Run {
@@ -90,13 +106,28 @@ pub(crate) fn hides_failure(script: &str, has_pipefail: bool) -> Option<&'static
     let stops_on_error = commands.iter().any(|command| {
         matches!(&command.words[..], [set, flags, ..] if set == "set" && flags.starts_with('-') && flags.contains('e'))
     });
-    let last = commands.last()?;
+    // What only prints after `&&` runs on success, and changes nothing.
+    let last = commands
+        .iter()
+        .rfind(|command| command.operator != "&&" || !command.is_bystander())?;
+    let name = last.words.first()?.as_str();
+    let may_exit = commands
+        .iter()
+        .any(|command| matches!(&command.words[..], [exit, code] if exit == "exit" && code != "0"));
     match last.operator {
-        "|" if !has_pipefail && !script.contains("pipefail") => {
+        _ if matches!(name, "make" | "gmake")
+            && last
+                .words
+                .iter()
+                .any(|flag| matches!(flag.as_str(), "-i" | "--ignore-errors")) =>
+        {
+            Some("make is told to ignore its errors")
+        }
+        "|" if !has_pipefail && !script.contains("pipefail") && name != "xargs" => {
             Some("a pipeline has only the exit code of its last command")
         }
         "||" if last.is_bystander() => Some("what follows `||` always succeeds"),
-        ";" if last.is_bystander() && !stops_on_error && !script.contains("exit 1") => {
+        ";" if last.is_bystander() && !stops_on_error && !may_exit => {
             Some("its last command always succeeds")
         }
         _ => None,
@@ -109,7 +140,7 @@ impl Simple {
             || self
                 .words
                 .first()
-                .is_some_and(|name| BYSTANDERS.contains(&name.as_str()))
+                .is_some_and(|name| BYSTANDERS.contains(&innerloop_core::paths::file_name(name)))
     }
 }
 

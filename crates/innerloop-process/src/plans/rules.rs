@@ -19,7 +19,7 @@ pub(crate) static FRONTMATTER_INVALID: Rule = Rule {
     severity: Severity::Error,
     summary: "Frontmatter is unclosed, is not YAML or repeats a key, or a workplan lacks a valid `id`, `title`, `kind` or `status`.",
     why: "A workplan that cannot be read would drop out of every count.",
-    fix: "start the file with `id`, `title`, `kind` and `status` between two lines of `---`",
+    fix: "correct the YAML between the two lines of `---`; a workplan needs `id`, `title`, `kind` and `status`",
     dirty: workplan!("WP-0001", "product", "started"),
     near_miss: workplan!("WP-0001", "Product", "Cancelled", "reviewer: anyone"),
 };

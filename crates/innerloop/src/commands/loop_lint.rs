@@ -60,6 +60,10 @@ impl Command for LoopLint {
         }
     }
 
+    fn only_reads(&self) -> bool {
+        true
+    }
+
     fn is_staged(&self) -> bool {
         self.staged.staged
     }
@@ -133,7 +137,11 @@ impl LoopLint {
                 session.root.display(),
                 folders.join(", ")
             );
-            return Err(Error::new(message).help("start with `innerloop init`"));
+            return Err(Error::new(message).help(if self.staged.staged {
+                "`git add` gates.toml and the workplans"
+            } else {
+                "start with `innerloop init`"
+            }));
         }
         policy::note_history(
             &base,

@@ -81,7 +81,7 @@ impl Commands {
 }
 
 /// What the pipeline needs of a command.
-pub(crate) trait Command {
+pub(crate) trait Command: Sync {
     /// The pure assertions, which run before every real run.
     fn self_test(&self) -> SelfTest;
 
@@ -96,6 +96,11 @@ pub(crate) trait Command {
     /// The rules that this run judges in full, and whose waivers it therefore reports as unused.
     fn rules(&self) -> Vec<&'static Rule> {
         Vec::new()
+    }
+
+    /// Whether `run` neither prints, writes nor executes, so that it may work beside the self-test.
+    fn only_reads(&self) -> bool {
+        false
     }
 
     /// Whether `--staged` was given.

@@ -58,6 +58,9 @@ enum Template {
     Adr {
         #[command(flatten)]
         titled: Titled,
+        /// Say openly that it comes after the workplan's code
+        #[arg(long)]
+        ratifies: bool,
         /// What the id starts with [default: the one in use, else ADR]
         #[arg(long)]
         prefix: Option<String>,
@@ -174,7 +177,12 @@ impl New {
             None => Title::new(&owner.ok_or_else(needs_workplan)?.title).map_err(Error::new)?,
         };
         match &self.template {
-            Template::Adr { prefix, .. } => {
+            Template::Adr {
+                prefix, ratifies, ..
+            } => {
+                if *ratifies {
+                    owner.ok_or_else(needs_workplan)?;
+                }
                 let project = innerloop_process::Project::load(author.tree, author.config)?;
                 if let Some(lack) =
                     owner.and_then(|plan| lint::review_trail(&project, author.config, plan))
@@ -184,6 +192,7 @@ impl New {
                 author.adr(
                     &title,
                     owner,
+                    *ratifies,
                     prefix.as_deref(),
                     &paths_on_all_branches(session, &folders.decisions)?,
                 )

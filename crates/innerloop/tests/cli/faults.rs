@@ -203,6 +203,11 @@ fn a_link_leads_neither_a_read_nor_a_write_out_of_the_repository() {
         .prints("leads outside the repository");
     assert!(!run.stdout.contains("secret"), "{run:?}");
 
+    repo.git(&["add", "specs"]);
+    repo.run(&["loop-lint", "--staged"])
+        .exits(1)
+        .prints("specs/b.md");
+
     for name in ["evidence", ".innerloop"] {
         symlink(&outside, repo.path(name)).unwrap();
     }

@@ -92,11 +92,7 @@ fn code_before_the_decision_is_red_until_an_adr_ratifies_it() {
         repo.apply("//- src/parser.c\nint a;\n//- commit WP-0001-T01: Parse\n");
         decide(&repo);
         assert_red(&repo, "code-before-adr WP-0001");
-        repo.edit(
-            "decisions/ADR-0001-write-our-own.md",
-            "workplan: WP-0001",
-            "ratifies: [WP-0001]",
-        );
+        repo.run(&["new", "adr", "Late", "--ratifies"]).exits(0);
         assert_green(&repo, ".");
     }
 }
@@ -106,11 +102,12 @@ fn code_before_the_decision_is_red_until_an_adr_ratifies_it() {
 fn a_target_moved_with_its_code_is_red_until_an_adr_names_it() {
     let repo = after_steps(4, "");
     repo.edit(SPEC, "<= 3", "<= 40");
+    repo.edit(SPEC, "AM-1", "AM-2");
     repo.apply("//- src/parser.c\nint a;\n//- commit WP-0001-T01: Parse\n");
-    assert_red(&repo, "target-moved-without-adr AM-1");
+    assert_red(&repo, "target-moved-without-adr AM-2");
     repo.write(
         "decisions/ADR-0002-more-room.md",
-        "AM-1 becomes <= 40, for error messages.\n",
+        "AM-2 becomes <= 40, for error messages.\n",
     );
     assert_green(&repo, ".");
 }

@@ -131,14 +131,16 @@ fn yaml_that_would_explode_is_refused() {
     repo.run(&["loop-lint"])
         .exits(1)
         .prints("aliases are not supported");
-    repo.write(
-        PLAN,
-        format!("---\na: {}{}\n---\n", "[".repeat(40), "]".repeat(40)),
-    );
-    repo.run(&["loop-lint"])
-        .exits(1)
-        .prints("document-unreadable")
-        .prints("limit of 32 levels");
+    for depth in [40, 4_000] {
+        repo.write(
+            PLAN,
+            format!("---\na: {}{}\n---\n", "[".repeat(depth), "]".repeat(depth)),
+        );
+        repo.run(&["loop-lint"])
+            .exits(1)
+            .prints("document-unreadable")
+            .prints("limit of 32 levels");
+    }
 }
 
 #[test]

@@ -186,6 +186,11 @@ fn backlog_is_read_in_place_and_what_its_tool_drops_is_named() {
         repo.json(&["loop-lint", "--strict"]).exits(0).findings(),
         [""; 0]
     );
+    repo.run(&["init", "--agents"]).exits(0);
+    assert!(
+        repo.read("AGENTS.md")
+            .contains("backlog task edit SHOP-1.1")
+    );
     repo.run(&["mark", "SHOP-1.1", "done"])
         .exits(2)
         .complains("never writes");

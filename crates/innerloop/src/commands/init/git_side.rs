@@ -27,6 +27,10 @@ pub(super) fn add_workflow(
             lock.create(WORKFLOW, invocation.workflow().as_bytes())?;
         }
         done.add(writing, true, WORKFLOW);
+        if invocation.program == "innerloop" {
+            done.text +=
+                "Change its `cargo install` line to the source that you install innerloop from\n";
+        }
     }
     Ok(())
 }

@@ -68,7 +68,7 @@ impl Command for Init {
             git_side::add_hooks(session, &invocation, &self.writing, &mut done)?;
         }
         let mut text = done.text;
-        if done.written.is_empty() {
+        if done.written.is_empty() && !text.contains("Add to it") {
             text += "Nothing to add: the loop is already set up here.\n";
         }
         text += &format!("\n{}\n", paint(BOLD, "Next"));
@@ -134,10 +134,11 @@ impl Init {
             example_task = Some(task);
         }
         if self.agents {
-            edits.extend(
-                invocation
-                    .agents_section(tree, example_task.as_deref().unwrap_or("WP-0001-T01"))?,
-            );
+            edits.extend(invocation.agents_section(
+                tree,
+                plans.is_backlog,
+                example_task.as_deref().unwrap_or("WP-0001-T01"),
+            )?);
         }
         let baseline = first_baseline(session, &after(tree, &edits), config, &mut remarks)?;
         edits.extend(baseline);
@@ -153,7 +154,9 @@ impl Init {
                 true => format!(
                     "Add your checks to gates.toml as [[gate]] tables (`{program} explain gate-incomplete` shows one)"
                 ),
-                false => format!("Read the gates in gates.toml, and run them: `{program} run`"),
+                false => format!(
+                    "Correct the gates in gates.toml before you commit it, and run them: `{program} run`"
+                ),
             },
             match plans.is_backlog {
                 true => "Keep planning in Backlog.md, and name the task in each commit's subject"
