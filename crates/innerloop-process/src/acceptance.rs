@@ -92,6 +92,8 @@ const OPERATORS: [(&str, Comparison); 8] = [
     ("=", Comparison::Exactly),
 ];
 
+const MAGNITUDES: [&str; 5] = ["hundred", "thousand", "million", "billion", "trillion"];
+
 const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
 
 impl Acceptance {
@@ -261,9 +263,16 @@ fn after_provisional(text: &str) -> Option<&str> {
     (mark.trim().eq_ignore_ascii_case("provisional")).then_some(rest)
 }
 
-/// Whether what follows a number is more of it (`250k`, `10-20`), which a unit must not swallow.
+/// Whether what follows a number is more of it (`250k`, `2 million`, `10-20`) or a second
+/// condition, which a unit must not swallow.
 fn changes_the_number(rest: &str) -> bool {
     let glued = rest.split(|c: char| !c.is_alphabetic()).next();
-    matches!(glued, Some("k" | "K" | "M"))
-        || (rest.trim_start_matches([' ', '-', '–'])).starts_with(|c: char| c.is_ascii_digit())
+    let unit = rest.trim_start_matches(|c: char| c.is_whitespace() || "-–".contains(c));
+    let word = (unit.split(|c: char| !c.is_alphanumeric()).next()).unwrap_or_default();
+    [glued, Some(word)]
+        .iter()
+        .any(|each| matches!(each, Some("k" | "K" | "M")))
+        || MAGNITUDES.contains(&word.to_lowercase().trim_end_matches('s'))
+        || unit.starts_with(|c: char| c.is_ascii_digit())
+        || OPERATORS.iter().any(|(sign, _)| unit.contains(sign))
 }

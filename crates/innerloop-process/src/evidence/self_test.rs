@@ -118,6 +118,23 @@ static ASSERTIONS: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "a-unit-hides-no-magnitude",
+        detects: "`1 million` read as 1, or a second condition taken for a unit",
+        check: || {
+            let parses = |unit| Target::parse(&format!(">= 1 {unit}")).is_some();
+            same(
+                ["million", "Thousands", "M", "k events", "and <= 3"].map(parses),
+                [false; 5],
+            )?;
+            same(
+                ["ms", "MiB", "s", "%", "k8s pods", "per million"].map(parses),
+                [true; 6],
+            )?;
+            let baseline = column("| A | > 1 | a | 2 million (measured) |", 6);
+            same(baseline.is_err(), true)
+        },
+    },
+    Assertion {
         name: "verdict-is-on-the-unrounded-value",
         detects: "a miss rounded up into a pass, or shown as if it were one",
         check: || {

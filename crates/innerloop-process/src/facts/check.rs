@@ -83,11 +83,21 @@ impl<'a> Judge<'a> {
                 Ok(source) => {
                     self.check_document(source.unwrap_or_default(), &quotes, fixes, &mut checked);
                 }
-                Err(_) if self.facts.all().is_empty() && !may_hide_a_tag(tree, &path) => {}
+                Err(_) if self.may_skip(tree, &path) => {}
                 Err(problem) => checked.findings.push(unreadable(&path, problem)),
             }
         }
         Ok(checked)
+    }
+
+    /// Whether a file in another encoding surely has no tag. Once there are facts, UTF-16 (which
+    /// has NULs) is always named: none of its text can be read.
+    fn may_skip(&self, tree: &dyn Tree, path: &str) -> bool {
+        tree.read(path).is_ok_and(|bytes| {
+            let bytes = bytes.unwrap_or_default();
+            (self.facts.all().is_empty() || !bytes.contains(&0))
+                && !tags::may_be_in(&String::from_utf8_lossy(&bytes).replace('\0', ""))
+        })
     }
 
     fn store_findings(&self) -> Vec<Finding> {
@@ -250,11 +260,4 @@ fn maybe_copied<'a>(text: &str, quotes: &'a [Quote<'a>]) -> Vec<&'a Quote<'a>> {
         distinctive.retain(|quote| quote.may_be_in(text, &numbers));
     }
     distinctive
-}
-
-/// Looks for a tag in a file that is in another encoding. One that cannot be read at all may.
-fn may_hide_a_tag(tree: &dyn Tree, path: &str) -> bool {
-    tree.read(path).map_or(true, |bytes| {
-        tags::may_be_in(&String::from_utf8_lossy(&bytes.unwrap_or_default()).replace('\0', ""))
-    })
 }

@@ -165,9 +165,14 @@ impl<'a> Quote<'a> {
                 .contains(self.text)
                 .then(|| right(line.start..offset));
         }
+        let may_have_label = wanted.starts_with(|c: char| c.is_ascii_digit());
+        let ends_in_label = |lead: &str| {
+            let rest = lead.trim_end_matches(|c: char| c.is_alphanumeric() || "-._".contains(c));
+            may_have_label && rest.len() + label_length(&before[rest.len()..]) == lead.len()
+        };
         if let Some(lead) = before
             .strip_suffix(wanted)
-            .filter(|lead| ends_between_words(lead))
+            .filter(|lead| ends_between_words(lead) || ends_in_label(lead))
         {
             return Some(right(line.prose.origin(&(lead.len()..before.len()))));
         }
@@ -175,7 +180,10 @@ impl<'a> Quote<'a> {
         if stands_earlier || !before.contains(char::is_alphanumeric) {
             return None;
         }
-        let (old, is_clear) = old_text(written, self.text);
+        let (mut old, is_clear) = old_text(written, self.text);
+        if may_have_label {
+            old.start += label_length(&written[old.clone()]);
+        }
         let span = line.start + old.start..line.start + old.end;
         let new = self.text.split_whitespace().collect::<Vec<_>>().join(" ");
         let is_code = line.document.is_code(span.start);
@@ -201,6 +209,18 @@ fn ends_between_words(lead: &str) -> bool {
         rest => rest.unwrap_or(lead),
     };
     !word.ends_with(|c: char| c.is_ascii_alphanumeric())
+}
+
+/// The length of the `v` or `word-` before the digits of `v1.2.3` or `rust-1.2.3`, or else 0.
+fn label_length(text: &str) -> usize {
+    let word = text.split(char::is_whitespace).next().unwrap_or_default();
+    let is_label = |lead: &str| {
+        let name = lead.strip_suffix(['v', 'V']).unwrap_or(lead);
+        lead.starts_with(char::is_alphabetic) && (name.is_empty() || name.ends_with('-'))
+    };
+    (word.match_indices(|c: char| c.is_ascii_digit()))
+        .find_map(|(at, _)| is_label(&word[..at]).then_some(at))
+        .unwrap_or(0)
 }
 
 /// Whether `rest` carries on the word that ends `text`, as the `s` of `ms` does `m`.

@@ -439,6 +439,16 @@ static ASSERTIONS: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "fix-keeps-a-label",
+        detects: "the `v` or `rust-` before a version deleted, or a longer version passed",
+        check: || {
+            let mut sample = Sample::new("key = 'a', run = 'echo 1.2.3'")?;
+            let old = tagged("v1.2.3 @ rust-1.2.3 @\nv11.2.3 @\n`x86-v1.2.2` @\nv1.0-1.2.3 @\n");
+            let new = tagged("v1.2.3 @ rust-1.2.3 @\nv1.2.3 @\n`x86-v1.2.3` @\nv1.2.3 @\n");
+            same(sample.check(old, true)?, (Vec::<String>::new(), new))
+        },
+    },
+    Assertion {
         name: "unreadable-document-is-reported",
         detects: "a tag passed over in a UTF-16 file, or a repository with no facts failed for one",
         check: || {

@@ -5,8 +5,8 @@ use innerloop_core::self_test::{Assertion, same};
 use innerloop_core::{Finding, Result, Rule, Severity, paths};
 
 use super::{Family, Input, found};
-use crate::acceptance::{Acceptance, has_word};
-use crate::evidence::block::{self, State};
+use crate::acceptance::{Acceptance, Target, has_word};
+use crate::evidence::block::{self, Block, State};
 use crate::examples::workplan;
 use crate::plans::Status;
 use crate::project::{Artifact, Role};
@@ -22,6 +22,7 @@ pub(super) static FAMILY: Family = Family {
 };
 
 const NOT_CLAIMED: &str = "not claimed";
+const WRITE: &str = "run `innerloop evidence SPEC --write`";
 
 macro_rules! snapshot {
     ($verdict:literal) => {
@@ -47,9 +48,9 @@ macro_rules! comparison {
 static EVIDENCE_UNMET: Rule = Rule {
     id: "evidence-unmet",
     severity: Severity::Error,
-    summary: "A done pass's generated evidence has a `missed` row (a warning if provisional), or was edited by hand.",
+    summary: "A done pass's generated evidence has a `missed` row (a warning if provisional), is still empty, has other targets than its spec, or was edited by hand.",
     why: "A pass is done when its instruments say so.",
-    fix: "meet the target and run `innerloop evidence SPEC --write`, or mark the workplan active",
+    fix: "meet the target and run `innerloop evidence SPEC --write`",
     dirty: snapshot!("met, surely"),
     near_miss: snapshot!("met"),
 };
@@ -88,7 +89,7 @@ fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
         .collect();
     for evidence in input.project.all(Role::Evidence) {
         if let Some(workplan) = done.iter().find(|id| evidence.workplans.contains(**id)) {
-            unmet(workplan, &evidence.document, findings);
+            unmet(input, workplan, &evidence.document, findings);
         }
         overclaims(input, evidence, findings);
         without_limits(&evidence.document, findings);
@@ -96,9 +97,10 @@ fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
     Ok(())
 }
 
-fn unmet(workplan: &str, document: &Document, findings: &mut Vec<Finding>) {
+fn unmet(input: &Input, workplan: &str, document: &Document, findings: &mut Vec<Finding>) {
     for block in block::find(document) {
         let (how, help) = match block.state {
+            State::Empty if has_unmeasured_spec(input, workplan) => ("is still empty", WRITE),
             State::Empty => continue,
             State::Intact => {
                 let tables = document
@@ -106,7 +108,10 @@ fn unmet(workplan: &str, document: &Document, findings: &mut Vec<Finding>) {
                     .iter()
                     .filter(|table| block.span.contains(&table.span.start));
                 tables.for_each(|table| missed_rows(workplan, document, table, findings));
-                continue;
+                if !has_other_targets(input, document, &block) {
+                    continue;
+                }
+                ("has other ids or targets than its spec has today", WRITE)
             }
             State::Edited => (
                 "was edited by hand",
@@ -128,6 +133,43 @@ fn unmet(workplan: &str, document: &Document, findings: &mut Vec<Finding>) {
                 .help(help),
         );
     }
+}
+
+/// Whether a spec of the workplan has a firm target, and no block of its own in the evidence.
+fn has_unmeasured_spec(input: &Input, workplan: &str) -> bool {
+    let blocks: Vec<Block> = (input.project.of(workplan, Role::Evidence))
+        .flat_map(|evidence| block::find(&evidence.document))
+        .collect();
+    (input.project.of(workplan, Role::Spec))
+        .filter(|spec| {
+            blocks
+                .iter()
+                .all(|block| block.spec != spec.document.path())
+        })
+        .flat_map(|spec| Acceptance::read(&spec.document).rows)
+        .any(|row| !row.is_provisional())
+}
+
+/// Whether a block's spec has changed its rows, other than in their order or spelling.
+fn has_other_targets(input: &Input, document: &Document, block: &Block) -> bool {
+    let mut specs = input.project.all(Role::Spec);
+    let Some(spec) = specs.find(|spec| spec.document.path() == block.spec) else {
+        return false;
+    };
+    let recorded: Vec<(&str, Option<Target>)> = (document.tables.iter())
+        .filter(|table| block.span.contains(&table.span.start))
+        .flat_map(|table| table.rows.iter().map(move |row| (table, row)))
+        .map(|(table, row)| {
+            (
+                text(table, row, "Id"),
+                Target::parse(text(table, row, "Target")),
+            )
+        })
+        .collect();
+    let rows = Acceptance::read(&spec.document).rows;
+    rows.len() != recorded.len()
+        || !(rows.iter())
+            .all(|row| (recorded.iter()).any(|(id, target)| *id == row.id && *target == row.target))
 }
 
 fn missed_rows(workplan: &str, document: &Document, table: &Table, findings: &mut Vec<Finding>) {
@@ -274,6 +316,22 @@ static ASSERTIONS: &[Assertion] = &[
                 block::EMPTY
             );
             same(found("evidence", &files)?, ["evidence-unmet B"])
+        },
+    },
+    Assertion {
+        name: "done-pass-measured-todays-targets",
+        detects: "a pass done with its block still empty, or with a target changed since",
+        check: || {
+            let spec = concat!(
+                workplan!("WP-1", "product", "done"),
+                "//- specs/WP-1.md\n# Acceptance\n| Id | Target | Instrument |\n|-|-|-|\n| A | < 1 | x |\n",
+            );
+            let count = |block: &str| {
+                let files = format!("{spec}//- evidence/WP-1.md\n{block}\n");
+                found("evidence-unmet", &files).map(|found| found.len())
+            };
+            let old = block::sealed("specs/WP-1.md", "| Id | Target |\n|-|-|\n| A | < 2 |\n");
+            same([count(block::EMPTY)?, count(&old)?], [1, 1])
         },
     },
     Assertion {

@@ -228,3 +228,35 @@ fn a_block_of_format_1_opens() {
     repo.edit(FILE, "| met |", "| missed |");
     assert_eq!(lint(&repo), ["evidence-unmet WP-0001"]);
 }
+
+#[test]
+fn a_spec_is_found_in_any_letter_case_or_the_nearest_is_named() {
+    let repo = Repo::new(PROJECT);
+    let report = repo.json(&["evidence", "pARSER"]).exits(0).report();
+    assert_eq!(report["spec"], "specs/Parser.md");
+    repo.run(&["evidence", "parsr"])
+        .exits(2)
+        .complains("did you mean `Parser`?");
+}
+
+#[test]
+fn a_done_pass_needs_its_block_filled_for_the_targets_of_today() {
+    let repo = Repo::new(PROJECT);
+    let (spec, unmet) = ("specs/Parser.md", ["evidence-unmet WP-0001"]);
+    repo.write(FILE, "Measured by hand.\n");
+    assert_eq!(lint(&repo), [""; 0]);
+    repo.write(
+        FILE,
+        "<!-- innerloop:evidence -->\n<!-- /innerloop:evidence -->\n",
+    );
+    assert_eq!(lint(&repo), unmet);
+    repo.edit(spec, "<= 20 ms", "provisional: <= 20 ms");
+    assert_eq!(lint(&repo), [""; 0]);
+    repo.run(WRITE).exits(0);
+    repo.edit(spec, "<= 20 ms", "≤ 20 ms");
+    assert_eq!(lint(&repo), [""; 0]);
+    repo.edit(spec, "≤ 20 ms", "≤ 15 ms");
+    assert_eq!(lint(&repo), unmet);
+    repo.run(WRITE).exits(0);
+    assert_eq!(lint(&repo), [""; 0]);
+}

@@ -211,7 +211,7 @@ fn one_bad_file_hides_no_other_and_ignored_files_are_not_read() {
     for path in ["build/a.md", "samples/a.md", "notes.txt", "z.MD"] {
         repo.write(path, tag);
     }
-    repo.write("latin.md", b"caf\xE9\n");
+    repo.write("latin.md", b"caf\xE9 2.00 <!-- fact:ratio -->\n");
     let run = repo.json(&["facts-check"]).exits(1);
     assert_eq!(
         run.findings(),
@@ -263,4 +263,14 @@ fn a_store_of_format_1_opens() {
         repo.json(&["facts-check"]).exits(1).findings(),
         ["facts-edited lines"]
     );
+}
+
+#[test]
+fn latin_1_without_a_tag_is_skipped_and_utf_16_is_named() {
+    let repo = refreshed();
+    repo.write("latin.md", b"caf\xE9\n");
+    repo.run(&["facts-check"]).exits(0);
+    repo.write("wide.md", b"\xFF\xFEa\0\n\0");
+    let run = repo.json(&["facts-check"]).exits(1);
+    assert_eq!(run.findings(), ["document-unreadable wide.md"]);
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 use innerloop_core::markdown::Document;
 use innerloop_core::self_test::SelfTest;
-use innerloop_core::{Error, Place, Report, Result, policy, words};
+use innerloop_core::{Error, Place, Report, Result, paths, policy, words};
 use innerloop_process::evidence::{self, Circumstances, Destination, Evaluation, Metric, Plan};
 use innerloop_process::facts::{self, Facts, Number};
 use innerloop_process::project::Role;
@@ -112,8 +112,9 @@ impl Evidence {
         ];
         let file = (places.iter().filter(|place| place.is_file()))
             .find_map(|place| place.canonicalize().ok());
-        let file =
-            file.ok_or_else(|| Error::new(format!("there is no spec at {}", given.display())))?;
+        let Some(file) = file else {
+            return spec_named(session, &given.to_string_lossy());
+        };
         let relative = (file.strip_prefix(&session.root)).map_err(|_| {
             Error::new(format!(
                 "{} is outside the root, {}",
@@ -146,6 +147,33 @@ impl Evidence {
         };
         Err(Error::at(Place::file(spec.path()), cause)
             .help("say whose evidence this is with `--workplan ID`"))
+    }
+}
+
+/// The one spec with this name or path in any letter case.
+fn spec_named(session: &Session, given: &str) -> Result<String> {
+    let mut specs = (session.tree()?).files_under(&session.config()?.paths.specs)?;
+    specs.retain(|path| paths::is_markdown(path));
+    let wanted = given.to_lowercase();
+    let is_named = |path: &&String| {
+        let names = [
+            path.as_str(),
+            paths::file_name(path),
+            paths::file_stem(path),
+        ];
+        names.iter().any(|name| name.to_lowercase() == wanted)
+    };
+    let named: Vec<&str> = specs.iter().filter(is_named).map(String::as_str).collect();
+    match named[..] {
+        [only] => Ok(only.to_owned()),
+        [] => {
+            let names = specs.iter().map(|path| paths::file_stem(path));
+            let hint = words::did_you_mean(paths::file_stem(given), names);
+            Err(Error::new(format!("there is no spec at {given}{hint}")))
+        }
+        _ => Err(
+            Error::new(format!("`{given}` could be {}", named.join(" or "))).help("give its path"),
+        ),
     }
 }
 
