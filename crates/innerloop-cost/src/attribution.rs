@@ -8,7 +8,7 @@ use innerloop_core::git::{self, Git};
 use innerloop_core::ids::{self, KnownIds};
 use serde::{Deserialize, Serialize};
 
-use crate::response::Origin;
+use crate::response::{Origin, Response};
 use crate::time::Millis;
 use crate::transcript::Sighting;
 
@@ -75,6 +75,15 @@ pub struct Attributor<'a> {
     makers: Vec<Vec<&'a str>>,
     /// Which commits each branch holds; `None` for a branch that does not exist.
     on_branch: HashMap<String, Option<Vec<bool>>>,
+    /// Each session's changes of branch, oldest first.
+    moves: HashMap<String, Vec<Move>>,
+}
+
+/// A session's first response on another branch.
+struct Move {
+    time: Millis,
+    from: String,
+    to: String,
 }
 
 impl Target {
@@ -261,6 +270,7 @@ impl<'a> Attributor<'a> {
             made,
             makers,
             on_branch: HashMap::new(),
+            moves: HashMap::new(),
         }
     }
 
@@ -283,20 +293,54 @@ impl<'a> Attributor<'a> {
         (made_at - time <= self.max_gap).then_some(*at)
     }
 
-    fn next_free(&mut self, origin: &Origin, time: Millis) -> Option<usize> {
-        let History {
-            commits, branches, ..
-        } = self.history;
-        if !self.on_branch.contains_key(&origin.branch) {
+    /// Notes where each session went from one branch to another.
+    pub(crate) fn follow_branches(&mut self, responses: &[Response]) {
+        let mut own: Vec<&Response> = responses
+            .iter()
+            .filter(|it| it.origin.thread.is_empty() && !it.origin.branch.is_empty())
+            .collect();
+        own.sort_by_key(|it| it.time);
+        let mut current: HashMap<&str, &str> = HashMap::new();
+        for Response { origin, time, .. } in own {
+            let left = current.insert(&origin.session, &origin.branch);
+            if let Some(from) = left.filter(|from| *from != origin.branch) {
+                self.learn_branch(&origin.branch);
+                self.moves
+                    .entry(origin.session.clone())
+                    .or_default()
+                    .push(Move {
+                        time: *time,
+                        from: from.to_owned(),
+                        to: origin.branch.clone(),
+                    });
+            }
+        }
+    }
+
+    fn learn_branch(&mut self, name: &str) {
+        if !self.on_branch.contains_key(name) {
+            let branches = self.history.branches.iter();
             let mut tips = branches
-                .iter()
-                .filter(|it| it.0 == origin.branch)
+                .filter(|it| it.0 == name)
                 .map(|it| &it.1)
                 .peekable();
             let held = tips.peek().is_some().then(|| self.history.reachable(tips));
-            self.on_branch.insert(origin.branch.clone(), held);
+            self.on_branch.insert(name.to_owned(), held);
         }
+    }
+
+    fn next_free(&mut self, origin: &Origin, time: Millis) -> Option<usize> {
+        self.learn_branch(&origin.branch);
+        let commits = &self.history.commits;
         let on_branch = self.on_branch.get(&origin.branch)?;
+        let mut moves = self.moves.get(&origin.session).into_iter().flatten();
+        let next_move = moves.find(|it| it.time > time && it.from == origin.branch);
+        let is_after_move = |at: usize| {
+            next_move.is_some_and(|it| {
+                let held = self.on_branch.get(&it.to).and_then(Option::as_ref);
+                it.time < commits[at].time + 1000 && held.is_some_and(|held| held[at])
+            })
+        };
         // Git keeps whole seconds, so a commit can seem older than the response that made it.
         let second = time - time.rem_euclid(1000);
         let later = &self.by_time[self
@@ -310,7 +354,7 @@ impl<'a> Attributor<'a> {
             let makers = &self.makers[at];
             let free = makers.is_empty()
                 || (makers.contains(&&*origin.session) && commits[at].time > time);
-            free && on_branch.as_ref().is_none_or(|held| held[at])
+            free && (on_branch.as_ref().is_none_or(|held| held[at]) || is_after_move(at))
         })
     }
 }

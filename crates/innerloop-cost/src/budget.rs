@@ -82,7 +82,11 @@ impl InFlight {
             .iter()
             .filter(|it| it.time >= start && is_here(&it.origin));
         let summary = Summary::over(responses, prices, Grouping::Model, &Zone::UTC, None);
-        if let Some(finding) = summary.unpriced.first().map(rules::unpriced) {
+        if let Some(finding) = summary
+            .unpriced
+            .first()
+            .map(|it| rules::unpriced(it, prices))
+        {
             return Err(
                 Error::new(format!("cannot judge the budget: {}", finding.message))
                     .help(finding.help),

@@ -6,6 +6,7 @@ use innerloop_core::{Finding, Report, Rule, Severity, Tree, toml};
 
 use crate::prices::{Missing, PROJECT_SHEET, Prices, Sheet};
 use crate::summary::{Summary, Unpriced};
+use crate::time;
 use crate::transcript::Transcripts;
 
 /// Every rule of `cost`.
@@ -158,13 +159,13 @@ pub fn findings(
         .and_then(|sheet| stale(sheet, today));
     let sheets = built_in.into_iter().chain(project);
     sheets
-        .chain(summary.unpriced.iter().map(unpriced))
+        .chain(summary.unpriced.iter().map(|it| unpriced(it, prices)))
         .chain(damaged)
         .chain(foreign)
         .collect()
 }
 
-pub(crate) fn unpriced(unpriced: &Unpriced) -> Finding {
+pub(crate) fn unpriced(unpriced: &Unpriced, prices: &Prices) -> Finding {
     let Unpriced {
         model,
         reason,
@@ -175,16 +176,24 @@ pub(crate) fn unpriced(unpriced: &Unpriced) -> Finding {
     let responses = counted(unpriced.responses as usize, "responses");
     let message =
         format!("`{model}` has {reason}, which leaves {responses} unpriced ({from} to {until})");
-    let extra = match reason {
-        Missing::Key("web_search") => "\nweb_search = ?".to_owned(),
-        Missing::Multiplier(name) => format!("\nmultipliers = {{ {} = ? }}", toml::quoted(name)),
-        _ => String::new(),
-    };
-    let help = format!(
-        "add this to {PROJECT_SHEET}, in US dollars per million tokens, below a `checked = YYYY-MM-DD` line:\n\
-         [[rate]]\nmodel = {}\ninput = ?\noutput = ?\ncache_read = ?\ncache_write_5m = ?\ncache_write_1h = ?{extra}",
-        toml::quoted(model)
+    let add = format!(
+        "add this to {PROJECT_SHEET}, in US dollars per million tokens, below a `checked = YYYY-MM-DD` line:"
     );
+    // A project's rate replaces the built-in one whole, so a key left out here would be lost.
+    let help = match prices.rate_on(model, time::day_of(*from)) {
+        _ if *reason == Missing::Plausibility => {
+            "check the rate, and the counts in the transcript".to_owned()
+        }
+        Some((rate, true)) => format!(
+            "add the key marked `?` to the project's own rate:\n{}",
+            rate.lines(reason).join("\n")
+        ),
+        Some((rate, false)) => format!("{add}\n{}", rate.lines(reason).join("\n")),
+        None => format!(
+            "{add}\n[[rate]]\nmodel = {}\ninput = ?\noutput = ?\ncache_read = ?\ncache_write_5m = ?\ncache_write_1h = ?",
+            toml::quoted(model)
+        ),
+    };
     UNPRICED.found(model, message).help(help)
 }
 

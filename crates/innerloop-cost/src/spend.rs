@@ -85,6 +85,7 @@ impl Spend {
     ) -> Self {
         let mut spend = Spend::of_all(transcripts);
         let mut attributor = Attributor::new(history, &transcripts.commits, max_gap);
+        attributor.follow_branches(&spend.responses);
         let mut is_ours = |origin: &Origin, attributor: &Attributor<'_>| {
             project.worktree_of(origin).is_some() || attributor.made_a_commit(&origin.session)
         };
@@ -130,6 +131,15 @@ impl Spend {
         self.unrecorded.sort_unstable();
         self.unrecorded.dedup();
         closed
+    }
+
+    /// How many responses were made in none of the project's worktrees.
+    pub fn count_outside(&self, project: &mut Project) -> u64 {
+        let outside = self
+            .responses
+            .iter()
+            .filter(|it| project.worktree_of(&it.origin).is_none());
+        outside.count() as u64
     }
 
     /// The files that bring the record up to date: none, if it already is.

@@ -14,7 +14,7 @@ pub use sheet::Sheet;
 
 use crate::money::Usd;
 use crate::response::Response;
-use crate::time::Zone;
+use crate::time::{Day, Zone};
 use rate::Rate;
 
 /// Where a project keeps its own sheet.
@@ -62,6 +62,16 @@ impl Prices {
             prices: self,
             rates: BTreeMap::new(),
         }
+    }
+
+    /// The rate that holds on `day`, and whether it is the project's own.
+    pub(crate) fn rate_on(&self, model: &str, day: Day) -> Option<(&Rate, bool)> {
+        let (rate, _) = self
+            .rates_for(model)
+            .into_iter()
+            .find(|(rate, _)| rate.days.contains(&day))?;
+        let mut own = self.project.iter().flat_map(|sheet| &sheet.rates);
+        Some((rate, own.any(|it| std::ptr::eq(it, rate))))
     }
 
     fn rates_for(&self, model: &str) -> Vec<(&Rate, bool)> {

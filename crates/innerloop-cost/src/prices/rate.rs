@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use innerloop_core::toml;
 use serde::{Serialize, Serializer};
 
 use crate::money::Usd;
 use crate::response::Tokens;
-use crate::time::Day;
+use crate::time::{self, Day};
 
 /// The token classes, as a sheet names them.
 pub(crate) const CLASSES: [&str; 5] = [
@@ -110,6 +111,50 @@ impl Rate {
         } else {
             Ok(Usd(nano as u64))
         }
+    }
+}
+
+impl Rate {
+    /// The whole rate as the lines of a sheet, with `?` for what is `missing`.
+    pub fn lines(&self, missing: &Missing) -> Vec<String> {
+        let factor = |factor: u64| factor as f64 / ONE as f64;
+        let mut lines = vec!["[[rate]]".to_owned()];
+        let mut names = self.names.iter().map(|name| toml::quoted(name));
+        lines.extend(names.next().map(|name| format!("model = {name}")));
+        if self.names.len() > 1 {
+            lines.push(format!("aliases = [{}]", Vec::from_iter(names).join(", ")));
+        }
+        for (key, day) in [("from", *self.days.start()), ("until", *self.days.end())] {
+            if day != Day::MIN && day != Day::MAX {
+                lines.push(format!("{key} = {}", time::date_of(day)));
+            }
+        }
+        let search = ("web_search", self.web_search.map(|fee| fee.0));
+        for (key, price) in CLASSES.into_iter().zip(self.per_million).chain([search]) {
+            match price {
+                Some(price) => lines.push(format!("{key} = {}", price as f64 / 1e9)),
+                None if *missing == Missing::Key(key) => lines.push(format!("{key} = ?")),
+                None => {}
+            }
+        }
+        if let Some(tier) = self.long_context {
+            let (above, input, output) = (tier.above, factor(tier.input), factor(tier.output));
+            lines.push(format!(
+                "long_context = {{ above = {above}, input = {input}, output = {output} }}"
+            ));
+        }
+        let mut multipliers: Vec<String> = self
+            .multipliers
+            .iter()
+            .map(|(name, value)| format!("{} = {}", toml::quoted(name), factor(*value)))
+            .collect();
+        if let Missing::Multiplier(name) = missing {
+            multipliers.push(format!("{} = ?", toml::quoted(name)));
+        }
+        if !multipliers.is_empty() {
+            lines.push(format!("multipliers = {{ {} }}", multipliers.join(", ")));
+        }
+        lines
     }
 }
 

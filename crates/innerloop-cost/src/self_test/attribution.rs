@@ -72,6 +72,25 @@ pub(super) const ALL: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "cost-follows-its-session-to-a-new-branch",
+        detects: "work begun before a branch was made losing its task, or a branch taking a bystander's cost",
+        check: || {
+            let mut history = history(&[("a", "09:00:00", "Start"), ("b", "10:20:00", "WP-1-T1")]);
+            history.branches = [("main", "a"), ("feat", "b")]
+                .map(|(name, tip)| (name.to_owned(), tip.to_owned()))
+                .into();
+            let on = |branch: &str, session, time| {
+                reply(session, time).replacen('{', &format!(r#"{{"gitBranch":"{branch}","#), 1)
+            };
+            let text = on("main", "moves", "10:00:00")
+                + &on("feat", "moves", "10:10:00")
+                + &on("main", "stays", "10:01:00")
+                + &on("main", "late", "10:02:00")
+                + &on("feat", "late", "10:20:01");
+            same(by_task(&text, &history)?, "WP-1-T1=1 unattributed=1.5")
+        },
+    },
+    Assertion {
         name: "the-gap-bounds-reach-and-openness",
         detects: "a commit reaching too far back, or old spend staying open for ever",
         check: || {

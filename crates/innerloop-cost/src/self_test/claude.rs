@@ -329,6 +329,13 @@ pub(super) const ALL: &[Assertion] = &[
                 )),
                 [(1, 2, Cause::Foreign)],
             )?;
+            for kind in [r#""type":"Assistant","#, r#""type":"reply","#, ""] {
+                let odd = format!(r#"{{{kind}"message":{{"usage":{{"input_tokens":1}}}}}}"#);
+                same(
+                    damage(&format!("{line}{odd}\n")),
+                    damage(&format!("{line}{{\"type\":\"event_msg\"}}\n")),
+                )?;
+            }
             same(
                 counts(read(&format!("{torn}{second}{}{line}", &line[..40])))?,
                 [2, 200_000, 0, 0, 0],

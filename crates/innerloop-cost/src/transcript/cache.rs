@@ -18,7 +18,7 @@ use crate::response::{Billing, Identity, Origin, Response, Role, Tokens};
 
 /// Raise the number whenever a reader would make something else of the same bytes.
 const VERSION: &str = concat!(
-    "innerloop transcript cache 1, ",
+    "innerloop transcript cache 2, ",
     env!("CARGO_PKG_VERSION"),
     "\n"
 );

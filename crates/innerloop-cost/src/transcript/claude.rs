@@ -158,6 +158,10 @@ impl<'a> Reader<'a> {
             }
             "event_msg" | "token_usage_record" | "gemini" => return Err(Cause::Foreign),
             "" if source.contains("usage\"") => return Err(Cause::Foreign),
+            "user" => {}
+            _ if record.message.as_ref().is_some_and(|it| it.usage.is_some()) => {
+                return Err(Cause::Foreign);
+            }
             _ => {}
         }
         Ok(())

@@ -60,7 +60,7 @@ fn budget(in_flight: &InFlight) -> String {
             since.tasks.join(", "),
             since.time
         ),
-        None => "from the first, as no later commit of yours names a task".to_owned(),
+        None => "in all: no recent commit of yours names a task".to_owned(),
     };
     let responses = count(in_flight.summary.total.responses, "responses");
     format!(
@@ -231,6 +231,24 @@ fn notes(data: &Data) -> Vec<String> {
         notes.push(format!(
             "Excluded: {} of other projects, which `--all` includes.",
             count(data.excluded, "responses")
+        ));
+    }
+    if let Some((task, given)) = data
+        .extra
+        .recorded
+        .as_ref()
+        .and_then(|it| it.given.as_ref())
+    {
+        let why = match given {
+            0 => {
+                ": only one that is younger than `[cost] max_gap` and has no commit or task yet is open"
+            }
+            _ => "",
+        };
+        notes.push(format!(
+            "Gave {} to {}{why}.",
+            counted(*given, "responses"),
+            printable(task)
         ));
     }
     notes.extend(

@@ -112,6 +112,9 @@ struct Extra<'a> {
 struct Written {
     files: Vec<String>,
     responses: usize,
+    /// The id that `--task` named, and how many responses it was given.
+    #[serde(skip)]
+    given: Option<(String, usize)>,
 }
 
 /// What a report is made from.
@@ -237,10 +240,15 @@ impl Cost {
             clock.max_gap,
         );
         let Some(lock) = lock else { return Ok(None) };
-        if let Some(task) = task {
-            inputs.spend.close(task, clock, &mut project);
-        }
-        let mut written = Written::default();
+        let mut written = Written {
+            given: task.map(|task| {
+                (
+                    task.id().to_owned(),
+                    inputs.spend.close(task, clock, &mut project),
+                )
+            }),
+            ..Written::default()
+        };
         for file in inputs.spend.new_record_files() {
             let path = format!("{folder}/{}", file.name);
             lock.replace(&path, file.text.as_bytes())?;
@@ -266,6 +274,7 @@ impl Cost {
             &session.config()?.budget,
         );
         let in_flight = InFlight::measure(&spend, &mut project, &history, &inputs.prices, budget)?;
+        inputs.spend.excluded = spend.count_outside(&mut project);
         let extra = Extra {
             budget: Some(&in_flight),
             ..Extra::default()

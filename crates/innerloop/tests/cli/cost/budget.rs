@@ -72,3 +72,18 @@ fn what_cannot_be_measured_does_not_pass() {
         .exits(2)
         .complains("task_soft_usd");
 }
+
+#[test]
+fn a_budget_of_nothing_says_what_it_left_out() {
+    let repo = planned();
+    repo.write("gates.toml", BUDGET);
+    session(
+        &repo,
+        "a",
+        &[reply(&repo.home.join("other"), "a", "11:00", 900)],
+    );
+    cost(&repo, &["--budget"])
+        .exits(0)
+        .prints("Read 0 responses of this worktree in all: no recent commit")
+        .prints("Excluded: 1 response of other projects");
+}

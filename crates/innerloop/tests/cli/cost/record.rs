@@ -196,3 +196,17 @@ fn status_weighs_the_meta_budget_by_the_record() {
         "a pass that is partly unpriced has no weight"
     );
 }
+
+#[test]
+fn a_task_is_told_how_many_responses_it_got() {
+    let repo = planned();
+    for (time, said) in [
+        ("01:00", "Gave 0 responses to WP-0001-T01: only"),
+        ("22:00", "Gave 1 response to WP-0001-T01."),
+    ] {
+        session(&repo, "a", &[reply(&repo.root, "a", time, 1)]);
+        cost(&repo, &["--record", "--task", "WP-0001-T01"])
+            .exits(0)
+            .prints(said);
+    }
+}

@@ -221,3 +221,39 @@ fn loop_lint_warns_of_a_stale_sheet_from_the_91st_day() {
     };
     assert_eq!(["2026-08-01", "2026-08-02"].map(is_stale), [false, true]);
 }
+
+#[test]
+fn the_help_for_a_missing_key_keeps_the_rest_of_the_rate() {
+    let repo = super::planned();
+    let line = super::reply(&repo.root, "a", "11:00", 1)
+        .replace("\"input_tokens\"", "\"speed\":\"warp\",\"input_tokens\"");
+    super::session(&repo, "a", &[line]);
+    let help = || {
+        let run = super::cost(&repo, &[]).exits(0);
+        format!("{}{}", run.stdout, run.stderr)
+    };
+    let built_in = help();
+    for part in [
+        "add this to prices.toml",
+        "input = 5\n",
+        "cache_read = 0.5\n",
+        "\"warp\" = ? }",
+    ] {
+        assert!(built_in.contains(part), "{part} in {built_in}");
+    }
+    let tier = "long_context = { above = 9, input = 2, output = 1.5 }";
+    let rate = "[[rate]]\nmodel = 'claude-opus-4-8'\nuntil = 2026-09-01\ninput = 1\noutput = 2\nmultipliers = { us = 1.1 }";
+    repo.write(
+        "prices.toml",
+        format!("checked = 2026-08-01\n{rate}\n{tier}\n"),
+    );
+    let own = help();
+    for part in [
+        "the project's own rate",
+        "until = 2026-09-01",
+        tier,
+        "{ \"us\" = 1.1, \"warp\" = ? }",
+    ] {
+        assert!(own.contains(part), "{part} in {own}");
+    }
+}
