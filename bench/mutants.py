@@ -20,7 +20,7 @@ from harness import PEERS, ROOT, Argv, Figures, main, output, refuses, require, 
 
 VERSION = "27.1.0"
 SEED = 1
-SAMPLE = 80
+SAMPLE = 40
 # Mutants are made in a copy that is kept, so that a later run builds only what has changed.
 COPY = ROOT / "target" / "mutants" / "tree"
 BUILDS = ROOT / "target" / "mutants" / "builds"

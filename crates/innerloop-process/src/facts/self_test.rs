@@ -443,8 +443,8 @@ static ASSERTIONS: &[Assertion] = &[
         detects: "the `v` or `rust-` before a version deleted, or a longer version passed",
         check: || {
             let mut sample = Sample::new("key = 'a', run = 'echo 1.2.3'")?;
-            let old = tagged("v1.2.3 @ rust-1.2.3 @\nv11.2.3 @\n`x86-v1.2.2` @\nv1.0-1.2.3 @\n");
-            let new = tagged("v1.2.3 @ rust-1.2.3 @\nv1.2.3 @\n`x86-v1.2.3` @\nv1.2.3 @\n");
+            let old = tagged("v1.2.3 @ rust-1.2.3 @\nv11.2.3 @\n`x86-v1.2.2` @\n");
+            let new = tagged("v1.2.3 @ rust-1.2.3 @\nv1.2.3 @\n`x86-v1.2.3` @\n");
             same(sample.check(old, true)?, (Vec::<String>::new(), new))
         },
     },

@@ -121,6 +121,8 @@ impl LoopLint {
             costs: &costs,
             history,
         })?;
+        // Freeing thousands of documents is slow, and nothing need wait for it.
+        std::thread::spawn(move || drop(project));
         lint_price_sheet(tree, session.today(), &mut report);
         let has_subject = report
             .examined

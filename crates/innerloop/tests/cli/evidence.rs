@@ -247,7 +247,7 @@ fn a_done_pass_needs_its_block_filled_for_the_targets_of_today() {
     assert_eq!(lint(&repo), [""; 0]);
     repo.write(
         FILE,
-        "<!-- innerloop:evidence -->\n<!-- /innerloop:evidence -->\n",
+        "# Evidence\n\n<!-- innerloop:evidence -->\n<!-- /innerloop:evidence -->\n",
     );
     assert_eq!(lint(&repo), unmet);
     repo.edit(spec, "<= 20 ms", "provisional: <= 20 ms");
