@@ -23,7 +23,8 @@ static WAIVER_UNUSED: Rule = Rule {
     near_miss: "//- gates.toml\n[[waiver]]\nrule = \"link-broken\"\npath = \"specs/a.md\"\nreason = \"Imported\"\n",
 };
 
-static HISTORY_UNAVAILABLE: Rule = Rule {
+/// The warning for work that needed commits which this clone lacks.
+pub static HISTORY_UNAVAILABLE: Rule = Rule {
     id: "history-unavailable",
     severity: Severity::Warning,
     summary: "Rules about change could not run, because the clone is shallow or there is no git.",
@@ -108,7 +109,7 @@ pub fn note_history(
             );
             rules.iter().for_each(|rule| report.skip(rule, cause));
         }
-        Base::Commit(_) => report.partly_checked.extend(rules),
+        Base::Commit { .. } => report.partly_checked.extend(rules),
         Base::AllHistory | Base::Unborn => {}
     }
     Ok(())

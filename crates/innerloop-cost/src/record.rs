@@ -45,6 +45,8 @@ pub struct RecordedCost {
     pub unattributed: Usd,
     /// What still waits for its commit.
     pub open: Usd,
+    /// Whether any response has no price, attributed or not.
+    pub has_unpriced: bool,
 }
 
 /// An amount from the record.
@@ -74,16 +76,13 @@ impl RecordedCost {
         if record.files == 0 {
             return Ok(RecordedCost::default());
         }
-        let (spend, prices) = (Spend::of_record(record), Prices::of(tree)?);
-        let summary = |by| {
-            Summary::of(
-                &spend,
-                &prices,
-                by,
-                &Period::ALWAYS,
-                Some(Clock::new(config, now)),
-            )
-        };
+        let (prices, clock) = (Prices::of(tree)?, Clock::new(config, now));
+        Ok(Self::of(record, &prices, clock))
+    }
+
+    pub(crate) fn of(record: Record, prices: &Prices, clock: Clock) -> Self {
+        let spend = Spend::of_record(record);
+        let summary = |by| Summary::of(&spend, prices, by, &Period::ALWAYS, Some(clock));
         let by_id = |summary: Summary| {
             let rows = summary
                 .rows
@@ -102,12 +101,13 @@ impl RecordedCost {
         };
         let tasks = summary(Grouping::Task);
         let parts = tasks.attribution.unwrap_or_default();
-        Ok(RecordedCost {
+        RecordedCost {
+            has_unpriced: !tasks.complete,
             workplans: by_id(summary(Grouping::Workplan)),
             tasks: by_id(tasks),
             unattributed: parts.unattributed_usd,
             open: parts.open_usd,
-        })
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! The rules of `cost`, each beside the check that raises it.
 
 use chrono::NaiveDate;
+use innerloop_core::config::PRICE_SHEET;
 use innerloop_core::words::counted;
 use innerloop_core::{Finding, Report, Rule, Severity, Tree, toml};
 
-use crate::prices::{Missing, PROJECT_SHEET, Prices, Sheet};
+use crate::prices::{Missing, Prices, Sheet};
 use crate::summary::{Summary, Unpriced};
 use crate::time;
 use crate::transcript::Transcripts;
@@ -53,7 +54,7 @@ static UNPRICED: Rule = Rule {
     near_miss: transcript!("claude-opus-4-8"),
 };
 
-static UNPARSEABLE: Rule = Rule {
+pub(crate) static UNPARSEABLE: Rule = Rule {
     id: "cost-unparseable",
     severity: Severity::Warning,
     summary: "A line or a file among the transcripts could not be read as a known record.",
@@ -109,7 +110,7 @@ const FRESH_DAYS: i64 = 90;
 /// because a `prices.toml` may as well belong to the project's product.
 pub fn lint_price_sheet(tree: &dyn Tree, today: NaiveDate, report: &mut Report) {
     match tree
-        .source(PROJECT_SHEET)
+        .source(PRICE_SHEET)
         .and_then(|source| source.as_ref().map(Sheet::parse).transpose())
     {
         Ok(sheet) => report
@@ -126,7 +127,7 @@ pub fn findings(
     prices: &Prices,
     today: NaiveDate,
 ) -> Vec<Finding> {
-    let built_in = age_if_stale(prices.built_in, today).map(|age| {
+    let built_in = age_if_stale(&prices.built_in, today).map(|age| {
         let message = format!(
             "the built-in prices were last checked on {}, {age} days ago",
             prices.built_in.checked
@@ -177,7 +178,7 @@ pub(crate) fn unpriced(unpriced: &Unpriced, prices: &Prices) -> Finding {
     let message =
         format!("`{model}` has {reason}, which leaves {responses} unpriced ({from} to {until})");
     let add = format!(
-        "add this to {PROJECT_SHEET}, in US dollars per million tokens, below a `checked = YYYY-MM-DD` line:"
+        "add this to {PRICE_SHEET}, in US dollars per million tokens, below a `checked = YYYY-MM-DD` line:"
     );
     // A project's rate replaces the built-in one whole, so a key left out here would be lost.
     let help = match prices.rate_on(model, time::day_of(*from)) {

@@ -20,6 +20,9 @@ use crate::{Error, Place, Result, Source, Tree};
 /// The name of the one configuration file.
 pub const FILE: &str = "gates.toml";
 
+/// A project's own price sheet, beside it.
+pub const PRICE_SHEET: &str = "prices.toml";
+
 /// The configuration of innerloop.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = "gates.toml"))]

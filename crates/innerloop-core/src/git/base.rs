@@ -8,13 +8,19 @@ const REMOTE_DEFAULTS: [&str; 3] = [
     "refs/remotes/origin/main",
     "refs/remotes/origin/master",
 ];
+const IS_SHALLOW: [&str; 2] = ["rev-parse", "--is-shallow-repository"];
 const LOCAL_DEFAULTS: [&str; 2] = ["refs/heads/main", "refs/heads/master"];
 
 /// Where history starts, for rules about change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Base {
     /// `--base`, or the merge base with the default branch.
-    Commit(String),
+    Commit {
+        /// Its full id.
+        id: String,
+        /// Whether nothing was committed since.
+        is_head: bool,
+    },
     /// There is no default branch to compare with: commit rules read all history, and tree
     /// comparisons use `HEAD`.
     AllHistory,
@@ -50,27 +56,36 @@ impl Base {
                 None => missing("this is not a git repository", "git init"),
             };
         };
-        let is_shallow = match git.text(&["rev-parse", "--is-shallow-repository"]) {
-            Ok(answer) => answer == "true",
+        let other = match given {
+            Some(revision) => Ok(git.resolve(revision)),
+            None => git.default_branch(),
+        };
+        let found = other.and_then(|other| Ok((git.position(other.as_deref())?, other)));
+        let (position, other) = match found {
+            Ok(found) => found,
             Err(error) => return missing(&error.message, "git status"),
         };
-        let other = match given {
-            Some(revision) => Some(git.resolve(revision).ok_or_else(|| {
-                Error::new(format!("`--base {revision}` names no commit"))
-                    .help("fetch it, or check its spelling")
-            })?),
-            None => git.default_branch()?,
-        };
-        let merge_base = other.and_then(|other| git.text(&["merge-base", "HEAD", &other]).ok());
+        if let (Some(revision), None) = (given, other) {
+            return Err(Error::new(format!("`--base {revision}` names no commit"))
+                .help("fetch it, or check its spelling"));
+        }
+        let Position {
+            is_shallow,
+            head,
+            merge_base,
+        } = position;
         // A shallow clone of the default branch is its own merge base, which shows nothing of what
         // the missing commits did. Only a base that the caller chose, or one with commits after it,
         // is trusted there.
         let is_whole =
             |base: &str| !is_shallow || git.has_every_commit_since(base, given.is_some());
         match merge_base {
-            Some(base) if is_whole(&base) => Ok(Self::Commit(base)),
+            Some(id) if is_whole(&id) => Ok(Self::Commit {
+                is_head: head.as_ref() == Some(&id),
+                id,
+            }),
             _ if is_shallow => missing("this is a shallow clone", "git fetch --unshallow"),
-            _ if git.resolve("HEAD").is_none() => Ok(Self::Unborn),
+            _ if head.is_none() => Ok(Self::Unborn),
             _ => Ok(Self::AllHistory),
         }
     }
@@ -78,7 +93,7 @@ impl Base {
     /// The revision whose tree stands for "before", if there is one.
     pub fn tree_revision(&self) -> Option<&str> {
         match self {
-            Self::Commit(id) => Some(id),
+            Self::Commit { id, .. } => Some(id),
             Self::AllHistory => Some("HEAD"),
             Self::Unborn | Self::Missing(_) => None,
         }
@@ -87,14 +102,44 @@ impl Base {
     /// The commits since the base with their changes, parents first.
     pub fn commits(&self, git: &Git) -> Result<Vec<Commit>> {
         match self {
-            Self::Commit(id) => git.log(&[&format!("{id}..HEAD")], Detail::Changes),
+            Self::Commit { is_head: true, .. } | Self::Unborn | Self::Missing(_) => Ok(Vec::new()),
+            Self::Commit { id, .. } => git.log(&[&format!("{id}..HEAD")], Detail::Changes),
             Self::AllHistory => git.log(&["HEAD"], Detail::Changes),
-            Self::Unborn | Self::Missing(_) => Ok(Vec::new()),
         }
     }
 }
 
+/// Where `HEAD` stands beside another revision.
+struct Position {
+    is_shallow: bool,
+    head: Option<String>,
+    merge_base: Option<String>,
+}
+
 impl Git {
+    /// Whether some commits lack their parents.
+    pub fn is_shallow(&self) -> bool {
+        self.text(&IS_SHALLOW).is_ok_and(|answer| answer == "true")
+    }
+
+    /// Asked in one call, since starting git costs more than any of these answers.
+    fn position(&self, other: Option<&str>) -> Result<Position> {
+        let range = other.map_or("HEAD".to_owned(), |other| format!("{other}...HEAD"));
+        // After the answer come `HEAD`, the other, and each merge base behind a `^`. With no commit
+        // yet, the call fails.
+        let listing = self
+            .text(&[&IS_SHALLOW[..], &[&range, "--"]].concat())
+            .or_else(|_| self.text(&IS_SHALLOW))?;
+        let mut lines = listing.lines();
+        Ok(Position {
+            is_shallow: lines.next() == Some("true"),
+            head: lines.next().map(str::to_owned),
+            merge_base: lines
+                .find_map(|line| line.strip_prefix('^'))
+                .map(str::to_owned),
+        })
+    }
+
     fn default_branch(&self) -> Result<Option<String>> {
         let listing = self.text(
             &[

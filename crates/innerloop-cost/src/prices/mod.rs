@@ -5,8 +5,9 @@ mod rate;
 mod sheet;
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use innerloop_core::config::PRICE_SHEET;
 use innerloop_core::{Result, Source, Tree};
 
 pub use rate::Missing;
@@ -17,16 +18,13 @@ use crate::response::Response;
 use crate::time::{Day, Zone};
 use rate::Rate;
 
-/// Where a project keeps its own sheet.
-pub const PROJECT_SHEET: &str = "prices.toml";
-
 /// The sheets in force.
 #[derive(Clone, Debug)]
 pub struct Prices {
     /// The project's own, which wins.
     pub project: Option<Sheet>,
     /// The one that came with the program.
-    pub built_in: &'static Sheet,
+    pub built_in: Arc<Sheet>,
 }
 
 /// Prices responses, and remembers which rates each model's name led to.
@@ -39,13 +37,14 @@ pub(crate) struct Pricer<'a> {
 impl Prices {
     /// The built-in sheet, under the project's if there is one.
     pub fn new(project: Option<&Source>) -> Result<Self> {
-        static BUILT_IN: LazyLock<Result<Sheet>> = LazyLock::new(|| {
+        static BUILT_IN: LazyLock<Result<Arc<Sheet>>> = LazyLock::new(|| {
             Sheet::parse(&Source::new(
                 "the built-in prices",
                 include_str!("builtin.toml"),
             ))
+            .map(Arc::new)
         });
-        let built_in = BUILT_IN.as_ref().map_err(Clone::clone)?;
+        let built_in = BUILT_IN.clone()?;
         Ok(Prices {
             project: project.map(Sheet::parse).transpose()?,
             built_in,
@@ -54,7 +53,7 @@ impl Prices {
 
     /// The sheets for the project in `tree`.
     pub fn of(tree: &dyn Tree) -> Result<Self> {
-        Prices::new(tree.source(PROJECT_SHEET)?.as_ref())
+        Prices::new(tree.source(PRICE_SHEET)?.as_ref())
     }
 
     pub(crate) fn pricer(&self) -> Pricer<'_> {
@@ -77,7 +76,7 @@ impl Prices {
     fn rates_for(&self, model: &str) -> Vec<(&Rate, bool)> {
         let model = model.to_ascii_lowercase();
         let mut found = Vec::new();
-        for sheet in self.project.iter().chain([self.built_in]) {
+        for sheet in self.project.iter().chain([&*self.built_in]) {
             let mut names = model_id::candidates(&model).to_vec();
             names.dedup();
             for (name, regional) in names {

@@ -2,13 +2,14 @@
 
 use innerloop_core::self_test::{Assertion, Checked, refused, same};
 use innerloop_core::tree::MemoryTree;
-use innerloop_core::{Config, Result};
+use innerloop_core::{Config, Result, Source};
 
 use super::samples::{REPLY, Reply, at, attributed, clock, history, project, reply, spend};
 use crate::attribution::{History, Target};
 use crate::money::Usd;
+use crate::prices::{Prices, Sheet};
 use crate::record::{Record, Recorded, RecordedCost};
-use crate::spend::Spend;
+use crate::spend::{Clock, Spend};
 use crate::summary::Grouping::{Commit, Session, Task};
 
 /// Records `spend` in `tree`. Returns how many rows were new.
@@ -71,11 +72,17 @@ fn recorded_cost_is_exact() -> Checked {
         .into(),
         unattributed: Usd::from_dollars(0.5),
         open: Usd::from_dollars(1.0),
+        has_unpriced: true,
     };
-    same(
-        RecordedCost::read(&tree, &Config::default(), at("23:00:00"))?,
-        expected,
-    )
+    // Parsing the built-in sheet would take longer than all the rest of this self-test.
+    let sheet =
+        "checked = 2026-08-01\nrate = [{ model = 'claude-opus-4-8', input = 5, output = 25 }]";
+    let prices = Prices {
+        project: None,
+        built_in: Sheet::parse(&Source::new("", sheet))?.into(),
+    };
+    let clock = Clock::new(&Config::default(), at("23:00:00"));
+    same(RecordedCost::of(load(&tree)?, &prices, clock), expected)
 }
 
 const RECORDED_COST: Assertion = Assertion {
@@ -99,6 +106,8 @@ pub(super) const ALL: &[Assertion] = &[
                 1,
             )?;
             let squashed = history(&[("z", "10:30:00", "WP-1-T2")]);
+            let recorded = RecordedCost::read(&tree, &Config::default(), at("23:00:00"))?;
+            same(recorded.tasks.keys().collect::<Vec<_>>(), ["WP-1-T1"])?;
             for text in [&*text, "", &text.replace("/project", "/moved")] {
                 let spend = spend(text, load(&tree)?, &squashed);
                 same(

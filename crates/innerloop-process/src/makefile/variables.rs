@@ -53,15 +53,28 @@ impl Variables {
     }
 
     pub(super) fn expand(&self, text: &str) -> String {
-        self.expand_within(text, MOST_DEPTH, &mut MOST_WORK.clone())
+        let mut expansion = Expansion {
+            values: &self.values,
+            open: Vec::new(),
+            work_left: MOST_WORK,
+        };
+        expansion.expand(text)
     }
+}
 
-    fn expand_within(&self, text: &str, depth: usize, work_left: &mut usize) -> String {
-        let Some((depth, left)) = depth.checked_sub(1).zip(work_left.checked_sub(text.len()))
-        else {
+struct Expansion<'a> {
+    values: &'a HashMap<String, String>,
+    /// The variables whose values are being expanded, outermost first.
+    open: Vec<&'a str>,
+    work_left: usize,
+}
+
+impl Expansion<'_> {
+    fn expand(&mut self, text: &str) -> String {
+        let Some(left) = self.work_left.checked_sub(text.len()) else {
             return UNKNOWN.to_owned();
         };
-        *work_left = left;
+        self.work_left = left;
         let mut expanded = String::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('$') {
@@ -71,7 +84,7 @@ impl Variables {
             let value = if reference == "$" {
                 Some("$".to_owned())
             } else {
-                self.resolve(reference, depth, work_left)
+                self.resolve(reference)
             };
             expanded.push_str(value.as_deref().unwrap_or(UNKNOWN));
         }
@@ -79,10 +92,16 @@ impl Variables {
     }
 
     /// The value of `NAME` or `NAME:from=to`. A function call is no variable's name.
-    fn resolve(&self, reference: &str, depth: usize, work_left: &mut usize) -> Option<String> {
-        let reference = self.expand_within(reference, depth, work_left);
+    fn resolve(&mut self, reference: &str) -> Option<String> {
+        let reference = self.expand(reference);
         let (name, substitution) = reference.split_once(':').unwrap_or((&reference, ""));
-        let value = self.expand_within(self.values.get(name)?, depth, work_left);
+        let (name, text) = self.values.get_key_value(name)?;
+        if self.open.len() == MOST_DEPTH || self.open.contains(&name.as_str()) {
+            return None;
+        }
+        self.open.push(name);
+        let value = self.expand(text);
+        self.open.pop();
         let Some((from, to)) = substitution.split_once('=') else {
             return Some(value);
         };
@@ -91,7 +110,9 @@ impl Variables {
         } else {
             (format!("%{from}"), format!("%{to}"))
         };
-        *work_left = work_left.checked_sub(value.split_whitespace().count() * to.len())?;
+        self.work_left = self
+            .work_left
+            .checked_sub(value.split_whitespace().count() * to.len())?;
         let words = value.split_whitespace().map(|word| {
             stem(&from, word).map_or(word.to_owned(), |stem| to.replacen('%', stem, 1))
         });
@@ -120,4 +141,17 @@ fn split_reference(text: &str) -> (&str, &str) {
         }
     }
     ("", "")
+}
+
+#[test]
+fn a_doubling_chain_is_cut_short() {
+    let mut variables = Variables::new();
+    variables.assign("V0", "=", "word", false);
+    for n in 1..=20 {
+        let doubled = format!("$(V{0}) $(V{0})", n - 1);
+        variables.assign(&format!("V{n}"), "=", &doubled, false);
+    }
+    assert_eq!(variables.expand("$(V2)"), "word word word word");
+    let enormous = variables.expand("$(V20)");
+    assert!(enormous.contains(UNKNOWN) && enormous.len() < MOST_WORK);
 }

@@ -7,7 +7,7 @@ use innerloop_core::baseline::Baseline;
 use innerloop_core::git::{Base, Blobs};
 use innerloop_core::self_test::SelfTest;
 use innerloop_core::tree::StoredTree;
-use innerloop_core::{Config, Error, Report, Result, Rule, Source, Tree, policy};
+use innerloop_core::{Config, Error, Report, Result, Rule, Source, Tree, config, policy};
 use innerloop_cost::rules::{PRICE_SHEET_STALE, lint_price_sheet};
 use innerloop_process::lint::{self, History, Input};
 use innerloop_process::plans::Plans;
@@ -99,8 +99,11 @@ impl LoopLint {
         // Git's answers take a few processes, which can run while the documents are read.
         let (project, history) = std::thread::scope(|scope| {
             let history = scope.spawn(|| self.read_history(session));
+            let project = Project::load(tree, config);
+            // The tree keeps this listing for the rules, which report its failure.
+            let _ = tree.files_matching(&config.lint.tools);
             (
-                Project::load(tree, config),
+                project,
                 history
                     .join()
                     .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -131,7 +134,7 @@ impl LoopLint {
         if !has_subject
             && report.findings.is_empty()
             && config.meta_phase.is_none()
-            && !tree.exists("prices.toml")
+            && !tree.exists(config::PRICE_SHEET)
         {
             let folders: Vec<String> = config.paths.all().map(|folder| format!("{folder}/")).into();
             let message = format!(
@@ -164,7 +167,7 @@ impl LoopLint {
         };
         let commits = base.commits(git)?;
         let base_tree = match &base {
-            Base::Commit(id) if !commits.is_empty() => Some(StoredTree::commit(git, id)?),
+            Base::Commit { id, .. } if !commits.is_empty() => Some(StoredTree::commit(git, id)?),
             _ => None,
         };
         Ok((base, commits, base_tree))

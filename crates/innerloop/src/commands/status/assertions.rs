@@ -32,7 +32,7 @@ static ASSERTIONS: &[Assertion] = &[
         name: "cancelled-workplan-has-no-open-task",
         detects: "a total of open tasks that counts work which nobody will do",
         check: || {
-            let figures = figures(PLANS, &RecordedCost::default(), true)?;
+            let figures = figures(PLANS, &RecordedCost::default())?;
             same(
                 json!([figures.totals, figures.trend, figures.cost]),
                 json!([
@@ -52,9 +52,7 @@ static ASSERTIONS: &[Assertion] = &[
         check: || {
             let broken = format!("{PLANS}//- workplans/WP-3.md\n---\nid: WP-3\n");
             let totals = |plans| -> Result<_> {
-                Ok(json!(
-                    figures(plans, &RecordedCost::default(), true)?.totals
-                ))
+                Ok(json!(figures(plans, &RecordedCost::default())?.totals))
             };
             same([totals(&broken)?, totals("")?], [json!(null), json!(null)])
         },
@@ -72,9 +70,10 @@ static ASSERTIONS: &[Assertion] = &[
                 tasks: [cost("WP-2-T01", 2.0, true)].into(),
                 unattributed: Usd::from_dollars(4.0),
                 open: Usd::from_dollars(8.0),
+                has_unpriced: true,
             };
             same(
-                json!(figures("", &recorded, false)?.cost),
+                json!(figures("", &recorded)?.cost),
                 json!({
                     "usd": 15.0, "fully_priced": false,
                     "attributed_usd": 3.0, "unattributed_usd": 4.0, "open_usd": 8.0,
@@ -91,7 +90,11 @@ static ASSERTIONS: &[Assertion] = &[
         name: "unpriced-record-is-not-empty",
         detects: "a record with no priced response that is shown as no record",
         check: || {
-            let cost = figures("", &RecordedCost::default(), false)?.cost;
+            let recorded = RecordedCost {
+                has_unpriced: true,
+                ..RecordedCost::default()
+            };
+            let cost = figures("", &recorded)?.cost;
             same(cost.map(|cost| cost.fully_priced), Some(false))
         },
     },
@@ -120,12 +123,12 @@ static ASSERTIONS: &[Assertion] = &[
     },
 ];
 
-fn figures(fixture: &str, recorded: &RecordedCost, is_fully_priced: bool) -> Result<Figures> {
+fn figures(fixture: &str, recorded: &RecordedCost) -> Result<Figures> {
     let fixture = Fixture::parse(fixture);
     let config = fixture.config()?;
     let plans = Plans::load(&fixture.tree, &config)?;
     let overview = Overview::new(&plans, &config, &Costs::new(), fixture.today())?;
-    Ok(Figures::new(overview, recorded, is_fully_priced))
+    Ok(Figures::new(overview, recorded))
 }
 
 #[cfg(test)]

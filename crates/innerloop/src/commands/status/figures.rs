@@ -70,7 +70,7 @@ pub(super) struct Amount {
 }
 
 impl Figures {
-    pub(super) fn new(overview: Overview, recorded: &RecordedCost, is_fully_priced: bool) -> Self {
+    pub(super) fn new(overview: Overview, recorded: &RecordedCost) -> Self {
         let is_whole = !overview.workplans.is_empty() && overview.unreadable.is_empty();
         let trend = overview.trend.iter().map(|point| Point {
             id: point.id.clone(),
@@ -78,11 +78,11 @@ impl Figures {
             filling: point.is_filling,
             over: point.is_over,
         });
-        let has_record = *recorded != RecordedCost::default() || !is_fully_priced;
+        let has_record = *recorded != RecordedCost::default();
         Self {
             totals: is_whole.then(|| Totals::of(&overview.workplans)),
             trend: trend.collect(),
-            cost: has_record.then(|| Cost::of(recorded, is_fully_priced)),
+            cost: has_record.then(|| Cost::of(recorded)),
             overview,
         }
     }
@@ -110,11 +110,11 @@ impl Totals {
 }
 
 impl Cost {
-    fn of(recorded: &RecordedCost, fully_priced: bool) -> Self {
+    fn of(recorded: &RecordedCost) -> Self {
         let attributed_usd: Usd = recorded.workplans.values().map(|cost| cost.usd).sum();
         Self {
             usd: attributed_usd + recorded.unattributed + recorded.open,
-            fully_priced,
+            fully_priced: !recorded.has_unpriced,
             attributed_usd,
             unattributed_usd: recorded.unattributed,
             open_usd: recorded.open,

@@ -9,10 +9,6 @@ use clap::Args;
 use innerloop_core::run_log::RunLog;
 use innerloop_core::self_test::SelfTest;
 use innerloop_core::{Error, Report, Result, Rule};
-use innerloop_cost::prices::Prices;
-use innerloop_cost::record::Record;
-use innerloop_cost::spend::Spend;
-use innerloop_cost::summary::{Grouping, Period, Summary};
 use innerloop_process::budget::Costs;
 use innerloop_process::gate_review;
 use innerloop_process::plans::Plans;
@@ -100,7 +96,7 @@ impl Command for Status {
             findings: std::mem::take(&mut overview.findings),
             ..Report::default()
         };
-        let figures = Figures::new(overview, &recorded, is_record_fully_priced(session)?);
+        let figures = Figures::new(overview, &recorded);
         let text = if is_page {
             page(&figures, &plans, session)?
         } else {
@@ -125,15 +121,4 @@ fn page(figures: &Figures, plans: &Plans, session: &Session) -> Result<String> {
         review: &gate_review::review(session.config()?, &log.runs, session.today()),
     };
     Ok(page.render())
-}
-
-/// The recorded cost says this of each workplan, but not of what went to none.
-fn is_record_fully_priced(session: &Session) -> Result<bool> {
-    let tree = session.tree()?;
-    let record = Record::read(tree, session.config()?)?;
-    if record.files == 0 {
-        return Ok(true);
-    }
-    let (spend, prices) = (Spend::of_record(record), Prices::of(tree)?);
-    Ok(Summary::of(&spend, &prices, Grouping::Agent, &Period::ALWAYS, None).complete)
 }
