@@ -15,6 +15,8 @@ pub(crate) struct Digest(Hasher);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Snapshot {
     pub files: usize,
+    /// The position of the first pattern that matches no file.
+    pub unmatched: Option<usize>,
     /// Their names and content.
     pub content: Hash,
     /// When they were written. It shows an edit that was undone while a step ran.

@@ -41,7 +41,13 @@ impl<'a> Files<'a> {
     }
 
     pub(crate) fn inputs(&self, step: &Step) -> io::Result<Snapshot> {
-        let mut paths = self.matching(step.inputs.as_deref().unwrap_or_default(), Ignored::Skip)?;
+        let (mut paths, mut unmatched) = (Paths::new(), None);
+        let patterns = step.inputs.as_deref().unwrap_or_default();
+        for (position, pattern) in patterns.chunks(1).enumerate() {
+            let mut found = self.matching(pattern, Ignored::Skip)?;
+            unmatched = unmatched.or(found.is_empty().then_some(position));
+            paths.append(&mut found);
+        }
         let files = paths.len();
         let (mut content, mut times) = (Digest::default(), Digest::default());
         let commands = || {
@@ -66,6 +72,7 @@ impl<'a> Files<'a> {
         }
         Ok(Snapshot {
             files,
+            unmatched,
             content: content.finish(),
             times: times.finish(),
         })

@@ -34,3 +34,4 @@ pub use site::Site;
 
 /// The rules that this crate reports.
 pub static RULES: &[&Rule] = &[&prove::PROOF_OUTSIDE_INPUTS];
+pub use process::before_dying;

@@ -65,7 +65,7 @@ pub(crate) fn perform(
         return Performed {
             key: Some(recalled),
             judged,
-            ..plain(Outcome::Cached, String::new())
+            ..plain(Outcome::Cached, unmatched(patterns, before))
         };
     }
     host.remember(None);
@@ -77,6 +77,14 @@ pub(crate) fn perform(
     // Also when red: another run may have written an entry meanwhile.
     host.remember(performed.key);
     performed
+}
+
+/// A misspelt pattern would keep a step cached through every edit to the files that it meant.
+fn unmatched(patterns: &[String], inputs: Option<Snapshot>) -> String {
+    let pattern = inputs.and_then(|inputs| patterns.get(inputs.unmatched?));
+    pattern.map_or_else(String::new, |pattern| {
+        format!("though its input `{pattern}` matches no file")
+    })
 }
 
 fn attempt(planned: &Planned, host: &mut impl Host) -> Performed {

@@ -11,6 +11,9 @@ use serde::Serialize;
 
 use crate::script;
 
+/// The script of a job that only has `needs`.
+const GROUP: &str = ":";
+
 /// What the user asked to run.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Request<'a> {
@@ -93,6 +96,12 @@ impl Plan {
                 continue;
             }
             let (step, is_named) = (entry.step(config)?, is_wanted && !request.ids.is_empty());
+            if is_named && step.script == GROUP && !request.args.is_empty() {
+                return Err(Error::new(format!(
+                    "`{id}` is a group, which has no command to give arguments to"
+                ))
+                .help("name the steps that should get them"));
+            }
             let is_planned = |need: &Located<String>| wanted.contains(&need.as_str());
             stand_ins.insert(id, vec![steps.len()]);
             steps.push(Planned {
@@ -297,7 +306,7 @@ impl<'a> Entry<'a> {
                     !job.needs.is_empty() && job.expect.is_none() && job.self_test.is_none();
                 is_group.then(|| Step {
                     id: job.id.value.clone(),
-                    script: ":".to_owned(),
+                    script: GROUP.to_owned(),
                     ..Step::default()
                 })
             }),

@@ -79,8 +79,8 @@ pub enum ProofEvent<'a> {
 pub(crate) trait Laboratory {
     /// Restores the tree. Then applies `defect`, or says why it cannot be applied.
     fn prepare(&mut self, defect: Option<Defect<'_>>) -> Result<Result<(), String>>;
-    /// Runs every step, with no cache, and gives the last one's output to `watches`.
-    fn run(&mut self, plan: &Plan, watches: &mut [Watch]) -> Vec<StepReport>;
+    /// Runs every step, with no cache, and gives the last one's output to `watch`.
+    fn run(&mut self, plan: &Plan, watch: &mut Watch) -> Vec<StepReport>;
 }
 
 struct Trial<'a> {
@@ -157,11 +157,16 @@ impl<'a> Proofs<'a> {
             defects,
         } in &self.trials
         {
-            observer(ProofEvent::Started(&gate.id, None))?;
-            let mut watches = gate.proofs.iter().map(watch).collect::<Result<Vec<_>>>()?;
-            laboratory.prepare(None)?.map_err(Error::new)?;
-            let baseline = laboratory.run(plan, &mut watches);
-            for ((proof, &defect), on_green) in gate.proofs.iter().zip(defects).zip(&watches) {
+            let mut baseline: Vec<StepReport> = Vec::new();
+            for (proof, &defect) in gate.proofs.iter().zip(defects) {
+                let mut on_green = watch(proof)?;
+                // Green is required anew each time, since ignored files that the last defect's run
+                // left behind could turn the gate red by themselves.
+                if baseline.iter().all(|step| step.outcome.is_green()) {
+                    observer(ProofEvent::Started(&gate.id, None))?;
+                    laboratory.prepare(None)?.map_err(Error::new)?;
+                    baseline = laboratory.run(plan, &mut on_green);
+                }
                 let mut report = ProofReport::new(gate, proof);
                 if let Some(red) = baseline.iter().find(|step| !step.outcome.is_green()) {
                     report.set(
@@ -179,10 +184,10 @@ impl<'a> Proofs<'a> {
                     report.set(ProofOutcome::Stale, cause, "");
                 } else {
                     observer(ProofEvent::Started(&gate.id, Some(&proof.name)))?;
-                    let (mut on_red, started) = ([on_green.restarted()], Instant::now());
+                    let (mut on_red, started) = (on_green.restarted(), Instant::now());
                     let steps = laboratory.run(plan, &mut on_red);
                     report.duration = started.elapsed();
-                    report.judge(gate, proof, &steps, on_red[0].is_found());
+                    report.judge(gate, proof, &steps, on_red.is_found());
                     report.warning = self.would_be_cached(&report, proof, &baseline, &steps);
                 }
                 observer(ProofEvent::Finished(&report))?;
@@ -270,6 +275,10 @@ impl ProofReport {
             (Outcome::Failed | Outcome::Void, Some(expected)) => {
                 format!("the gate {}, without printing: {expected}", red.reason)
             }
+            (Outcome::Void, None) => format!(
+                "the gate {}, which proves it only if the proof has an `expect`",
+                red.reason
+            ),
             _ => format!("the gate {}", red.reason),
         };
         self.set(ProofOutcome::WrongReason, reason, &red.output);
@@ -321,7 +330,7 @@ impl Laboratory for RealLaboratory<'_> {
         Ok(defect.map_or(Ok(()), |defect| self.scratch.apply(defect)))
     }
 
-    fn run(&mut self, plan: &Plan, watches: &mut [Watch]) -> Vec<StepReport> {
+    fn run(&mut self, plan: &Plan, watch: &mut Watch) -> Vec<StepReport> {
         debug_assert!(
             plan.steps
                 .last()
@@ -329,7 +338,7 @@ impl Laboratory for RealLaboratory<'_> {
         );
         runner::run(plan, self.scratch.site(), self.options, &mut |event| {
             if let Event::Output(_, bytes) = event {
-                watches.iter_mut().for_each(|watch| watch.push(bytes));
+                watch.push(bytes);
             }
             true
         })

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 /// `script`, made to receive `args`: where it reads `$@` or `$1` itself, or else at its end.
 pub(crate) fn with_arguments<'a>(script: &'a str, args: &[String]) -> Cow<'a, str> {
-    if args.is_empty() || reads_arguments(script) {
-        return script.into();
+    match end_of_last_command(script).filter(|_| !args.is_empty()) {
+        Some(end) => format!("{} \"$@\"", &script[..end]).into(),
+        None => script.into(),
     }
-    format!("{} \"$@\"", script.trim_end()).into()
 }
 
 /// The program and arguments of a script that leaves a shell nothing to do but start them.
@@ -50,24 +50,33 @@ fn words(script: &str) -> impl Iterator<Item = &str> {
     script.split(is_break).filter(|word| !word.is_empty())
 }
 
+/// Where arguments can be added, before any closing comment, unless the script reads them itself.
 /// The `$1` of `awk '{print $1}'` is not the shell's.
-fn reads_arguments(script: &str) -> bool {
+fn end_of_last_command(script: &str) -> Option<usize> {
     let mut letters = script.chars();
-    let mut quote = None;
+    let (mut quote, mut end, mut starts_word) = (None, 0, true);
     while let Some(letter) = letters.next() {
         match (letter, quote) {
             (_, Some(open)) if letter == open => quote = None,
             (_, Some('\'')) => {}
             ('\'' | '"', None) => quote = Some(letter),
             ('\\', _) => drop(letters.next()),
+            ('#', None) if starts_word => {
+                letters.find(|letter| *letter == '\n');
+                continue;
+            }
             ('$', _) => {
                 let name = letters.as_str().trim_start_matches('{');
                 if name.starts_with(|first| matches!(first, '@' | '*' | '1'..='9')) {
-                    return true;
+                    return None;
                 }
             }
             _ => {}
         }
+        starts_word = letter.is_whitespace();
+        if !starts_word {
+            end = script.len() - letters.as_str().len();
+        }
     }
-    false
+    Some(end)
 }

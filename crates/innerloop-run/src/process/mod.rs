@@ -24,6 +24,7 @@ use crate::script;
 use platform::{ChildAlarm, Group};
 use supervise::Supervisor;
 use tenancy::Tenancy;
+pub use tenancy::before_dying;
 
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

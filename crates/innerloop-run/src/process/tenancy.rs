@@ -8,6 +8,11 @@ use std::thread;
 
 use super::platform::{self, Group};
 
+/// Has `farewell` called if a signal is about to end this program, once its children are gone.
+pub fn before_dying(farewell: impl Fn() + Send + 'static) {
+    state().farewell = Some(Box::new(farewell));
+}
+
 /// Held while a child runs. A terminating signal takes effect when the last one is dropped.
 pub(super) struct Tenancy {
     insured: Option<Group>,
@@ -63,6 +68,7 @@ impl Drop for Tenancy {
         IDLE.store(state.tenants == 0, SeqCst);
         if let Some(signal) = Self::pending_signal() {
             if state.tenants == 0 {
+                state.farewell.take().inspect(|farewell| farewell());
                 platform::die_by(signal);
             }
             drop(state);
@@ -81,6 +87,7 @@ struct State {
     tenants: usize,
     insured: Vec<Group>,
     watchdog: Option<Child>,
+    farewell: Option<Box<dyn Fn() + Send>>,
 }
 
 fn state() -> MutexGuard<'static, State> {
@@ -89,6 +96,7 @@ fn state() -> MutexGuard<'static, State> {
         tenants: 0,
         insured: Vec::new(),
         watchdog: None,
+        farewell: None,
     });
     STATE.lock().unwrap_or_else(PoisonError::into_inner)
 }

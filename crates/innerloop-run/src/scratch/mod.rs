@@ -165,6 +165,11 @@ impl Scratch {
         self.repository.commit_all(&self.source.top)
     }
 
+    /// The folder that holds the copy and its state. Deleting it starts afresh.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     fn take_index(&mut self, user: &Git) -> Result<()> {
         let index = StoredTree::index(user)?;
         let source = self.source.top.clone();
@@ -265,8 +270,9 @@ impl Scratch {
             ending if ending.is_success() => Ok(()),
             ending => {
                 let output = excerpt::for_display(&output.into_bytes());
+                let colon = if output.trim().is_empty() { "" } else { ": " };
                 Err(Error::new(format!(
-                    "`[scratch] setup` {ending}: {}",
+                    "`[scratch] setup` {ending}{colon}{}",
                     output.trim()
                 )))
             }

@@ -54,6 +54,7 @@ pub(super) const ASSERTIONS: &[Assertion] = &[
             refused(plan("blank", "", false), "neither `run` nor `target`")?;
             refused(plan("hollow", "", false), "neither `run` nor `target`")?;
             refused(plan("", "-x", false), "no step to give them to")?;
+            refused(plan("all", "-x", false), "is a group")?;
             refused(Plan::new(&Config::default(), Request::default()), "no gate")
         },
     },
@@ -71,6 +72,10 @@ pub(super) const ASSERTIONS: &[Assertion] = &[
                 ["b", "l", "r", r#"set -- 'it'\''s'; make 'a b' "$@""#],
             )?;
             let args = strings("x");
+            same(
+                script::with_arguments("# it's $1\na#b '# c' # d\n", &args),
+                "# it's $1\na#b '# c' \"$@\"",
+            )?;
             let is_kept = |script| script::with_arguments(script, &args) == script;
             same([r#"a "'${1}'""#, "a '' $@", "a $*"].map(is_kept), [true; 3])?;
             same(

@@ -56,6 +56,14 @@ pub(super) const ASSERTIONS: &[Assertion] = &[
         },
     },
     Assertion {
+        name: "each-proof-has-its-own-green",
+        detects: "a harmless defect proven by what an earlier defect's run left behind",
+        check: || {
+            let proofs = "{name='p', file='f', write='failed lingers'}, {name='q', file='f', write='failed'}";
+            same(outcomes("passed", proofs)?, "proven baseline-red")
+        },
+    },
+    Assertion {
         name: "a-stale-proof-is-no-verdict",
         detects: "exit 0 for a blind gate, or exit 1 for a proof that could not be tried",
         check: || {
@@ -136,19 +144,20 @@ fn outcomes(baseline: &str, proofs: &str) -> Result<String> {
 
 fn prove(config: &Config, baseline: &str) -> Result<Vec<ProofReport>> {
     let mut pretence = Pretence {
-        baseline,
+        baseline: baseline.to_owned(),
         written: None,
     };
     Proofs::new(config, &[])?.run_in(&mut pretence, &mut |_| Ok(()))
 }
 
-/// A gate that prints the text last written, and ends as its first word says.
-struct Pretence<'a> {
-    baseline: &'a str,
+/// A gate that prints the text last written, and ends as its first word says. A text that
+/// `lingers` outlasts the restoring of the tree.
+struct Pretence {
+    baseline: String,
     written: Option<(String, String)>,
 }
 
-impl Laboratory for Pretence<'_> {
+impl Laboratory for Pretence {
     fn prepare(&mut self, defect: Option<Defect<'_>>) -> Result<Result<(), String>> {
         self.written = match defect {
             None => None,
@@ -158,14 +167,15 @@ impl Laboratory for Pretence<'_> {
         Ok(Ok(()))
     }
 
-    fn run(&mut self, plan: &Plan, watches: &mut [Watch]) -> Vec<StepReport> {
+    fn run(&mut self, plan: &Plan, watch: &mut Watch) -> Vec<StepReport> {
         let (file, text) = self
             .written
             .clone()
-            .unwrap_or((String::new(), self.baseline.to_owned()));
-        watches
-            .iter_mut()
-            .for_each(|watch| watch.push(text.as_bytes()));
+            .unwrap_or((String::new(), self.baseline.clone()));
+        watch.push(text.as_bytes());
+        if text.ends_with("lingers") {
+            self.baseline.clone_from(&text);
+        }
         let named = Outcome::ALL
             .into_iter()
             .find(|outcome| text.starts_with(outcome.name()));

@@ -200,6 +200,7 @@ impl World {
             force: false,
             inputs: Snapshot {
                 files: 1,
+                unmatched: None,
                 content: hash(2),
                 times: hash(3),
             },

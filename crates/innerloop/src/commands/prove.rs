@@ -8,7 +8,9 @@ use innerloop_core::self_test::SelfTest;
 use innerloop_core::words::{printable, shell_quoted};
 use innerloop_core::{Error, Report, Result, Rule};
 use innerloop_process::gate_review;
-use innerloop_run::{Options, Origin, ProofEvent, ProofOutcome, ProofReport, Proofs, Verdict};
+use innerloop_run::{
+    Options, Origin, ProofEvent, ProofOutcome, ProofReport, Proofs, Scratch, Verdict,
+};
 use serde_json::{Value, json};
 
 use super::run::board::{self, Board, Line};
@@ -53,7 +55,8 @@ impl Command for Prove {
     fn run(&self, session: &Session) -> Result<Outcome> {
         let config = session.config()?;
         let proofs = Proofs::new(config, &self.ids)?;
-        let reports = self.watch(&proofs, session)?;
+        let mut scratch = open_scratch(session, Origin::WorkingTree)?;
+        let reports = self.watch(&proofs, &mut scratch, session)?;
         let unproven = proofs
             .gates
             .iter()
@@ -78,10 +81,19 @@ impl Command for Prove {
                 )
             })
             .collect();
+        let mut no_verdict = Error::new(format!("no verdict: {}", untried.join("; ")));
+        if reports
+            .iter()
+            .any(|proof| proof.outcome == ProofOutcome::BaselineRed)
+        {
+            no_verdict = no_verdict.help(format!(
+                "if `run` is green, the copy lacks an ignored file (see `[scratch]`), or keeps one from an earlier run: delete {}",
+                scratch.folder().display()
+            ));
+        }
         Ok(Outcome {
             failed: verdict != Verdict::Green,
-            void: (verdict == Verdict::Undecided)
-                .then(|| Error::new(format!("no verdict: {}", untried.join("; ")))),
+            void: (verdict == Verdict::Undecided).then_some(no_verdict),
             ..report
                 .with_data(json!({ "proofs": reports.iter().map(data).collect::<Value>() }))?
                 .into()
@@ -90,10 +102,14 @@ impl Command for Prove {
 }
 
 impl Prove {
-    fn watch(&self, proofs: &Proofs<'_>, session: &Session) -> Result<Vec<ProofReport>> {
+    fn watch(
+        &self,
+        proofs: &Proofs<'_>,
+        scratch: &mut Scratch,
+        session: &Session,
+    ) -> Result<Vec<ProofReport>> {
         let started = Instant::now();
         let mut board = Board::new(session, proofs.count(), "wrong-reason".len());
-        let mut scratch = open_scratch(session, Origin::WorkingTree)?;
         let options = Options {
             parallel: self.jobs.map(usize::from),
             force: true,
@@ -102,7 +118,7 @@ impl Prove {
             now: session.now,
         };
         let mut running = String::new();
-        let reports = proofs.run(&mut scratch, options, &mut |event| {
+        let reports = proofs.run(scratch, options, &mut |event| {
             board.stop(&running);
             match event {
                 ProofEvent::Started(gate, proof) => {

@@ -43,6 +43,20 @@ fn with_work_in_progress(repo: Repo) -> Repo {
 }
 
 #[test]
+fn what_a_defect_left_behind_proves_no_other_and_the_way_out_is_named() {
+    let repo = guarded(
+        "grep -q good a || touch left.out; test ! -e left.out || exit 1",
+        &format!("{BREAK_A}, {{name='harmless', file='b', write='x'}}"),
+    );
+    let run = repo.json(&["prove"]).exits(2);
+    assert_eq!(outcomes(&run), "proven baseline-red");
+    let folder = run.stderr.rsplit("delete ").next().unwrap().trim();
+    assert!(folder.starts_with(repo.home.to_str().unwrap()), "{folder}");
+    std::fs::remove_dir_all(folder).unwrap();
+    assert_eq!(outcomes(&repo.json(&["prove"])), "proven baseline-red");
+}
+
+#[test]
 fn each_kind_of_defect_proves_and_is_undone() {
     let repo = guarded(
         "cat new.out && exit 1",
@@ -207,7 +221,7 @@ fn ignored_build_folders_survive_and_nothing_else_does() {
     let build = r#"mkdir -p target; echo >> target/n; wc -l < target/n > "$HOME/builds"; mkdir litter || exit; touch litter/x"#;
     let repo = guarded(build, &format!("{BREAK_A}, {BREAK_A}"));
     repo.write(".gitignore", "/target/\n");
-    for builds in ["3", "6"] {
+    for builds in ["4", "8"] {
         repo.run(&["prove"]).exits(0);
         assert_eq!(repo.read("../home/builds").trim(), builds);
     }
@@ -230,7 +244,7 @@ fn an_edit_of_the_same_size_never_has_the_same_second() {
     let proof = "{name='p', file='a', find='good', replace='evil', expect='evil'}";
     let repo = guarded(r#"date -r a +%s >> "$HOME/seconds""#, &[proof; 3].join(","));
     repo.run(&["prove"]).exits(0);
-    assert_eq!(repo.shell("uniq ../home/seconds").stdout.lines().count(), 4);
+    assert_eq!(repo.shell("uniq ../home/seconds").stdout.lines().count(), 6);
 }
 
 #[test]

@@ -166,6 +166,14 @@ impl Board {
             let progress = ProgressBar::new_spinner().with_elapsed(self.started.elapsed());
             progress.set_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
             progress.enable_steady_tick(Duration::from_millis(100));
+            let (shown, console) = (progress.downgrade(), self.console);
+            innerloop_run::before_dying(move || {
+                if let Some(progress) = shown.upgrade() {
+                    let running = progress.message();
+                    progress.finish_and_clear();
+                    console.err(&format!("{} {running}\n", paint(DOUBTFUL, "interrupted")));
+                }
+            });
             progress
         });
         progress.set_message(format!(

@@ -150,3 +150,12 @@ fn the_log_is_bounded() {
         10_002
     );
 }
+
+#[test]
+fn a_cached_step_names_an_input_that_matches_nothing() {
+    let repo = registry("gate = [{id='g', run='true', inputs=['gates.toml', 'scr/**']}]");
+    repo.run(&["run"]).exits(0);
+    repo.run(&["run"])
+        .exits(0)
+        .prints("cached           g  though its input `scr/**` matches no file");
+}
