@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::response::{Origin, Response};
 use crate::time::Millis;
-use crate::transcript::Sighting;
+use crate::transcript::{Sighting, Transcripts};
 
 /// The commits of all branches, as values.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,10 @@ pub struct History {
     pub head: Option<String>,
     /// `user.email`, where it is set.
     pub user: Option<String>,
+    /// In a shallow clone, the date of the newest commit whose parents are missing.
+    pub cut_at: Option<Millis>,
+    /// What this worktree has had checked out of late, also on branches that are gone.
+    pub visited: Vec<Commit>,
 }
 
 /// What attribution needs to know of a commit.
@@ -154,7 +158,11 @@ impl History {
                 .filter(|name| *name != "HEAD")?;
             Some((name.to_owned(), tip.to_owned()))
         };
+        let parentless = log.iter().filter(|commit| commit.parents.is_empty());
+        let cut_at = parentless.map(|it| it.author_time.timestamp_millis()).max();
         Ok(History {
+            cut_at: cut_at.filter(|time| *time + 1000 > earliest && git.is_shallow()),
+            visited: Vec::new(),
             commits: log
                 .into_iter()
                 .map(|commit| Commit::new(commit, known))
@@ -165,17 +173,26 @@ impl History {
         })
     }
 
-    /// The newest commit by the user that this worktree holds and that names a task.
+    /// Fills in [`visited`](Self::visited).
+    pub fn read_visited(&mut self, git: &Git, known: &KnownIds) -> Result<()> {
+        let visited = git.recently_checked_out()?.into_iter();
+        self.visited = visited.map(|commit| Commit::new(commit, known)).collect();
+        Ok(())
+    }
+
+    /// Whether the commit that followed `time` may be missing from this clone.
+    pub fn is_cut_after(&self, time: Millis) -> bool {
+        self.cut_at.is_some_and(|cut_at| time < cut_at + 1000)
+    }
+
+    /// The newest commit by the user that names a task, and that this worktree holds or has held.
     pub fn last_task_commit(&self) -> Option<&Commit> {
         let held = self.reachable(self.head.iter());
         let names_task = |commit: &Commit| commit.targets.iter().any(|it| it.task.is_some());
-        let own = self
-            .commits
-            .iter()
-            .zip(held)
-            .filter(|(it, held)| *held && self.is_users(it));
-        own.map(|(commit, _)| commit)
-            .filter(|it| names_task(it))
+        let held = self.commits.iter().zip(held).filter(|(_, held)| *held);
+        held.map(|(commit, _)| commit)
+            .chain(&self.visited)
+            .filter(|it| self.is_users(it) && names_task(it))
             .max_by_key(|it| it.time)
     }
 
@@ -201,8 +218,15 @@ impl History {
 }
 
 impl<'a> Attributor<'a> {
+    /// One that knows all that `transcripts` show of their sessions.
+    pub fn of(history: &'a History, transcripts: &'a Transcripts, max_gap: Millis) -> Self {
+        let mut attributor = Self::new(history, &transcripts.commits, max_gap);
+        attributor.follow_branches(&transcripts.responses);
+        attributor
+    }
+
     /// `sightings` are in order of time. A commit reaches back for `max_gap`.
-    pub fn new(history: &'a History, sightings: &'a [Sighting], max_gap: Millis) -> Self {
+    pub(crate) fn new(history: &'a History, sightings: &'a [Sighting], max_gap: Millis) -> Self {
         let commits = &history.commits;
         let by_sha: BTreeMap<&str, usize> = commits.iter().map(|it| &*it.sha).zip(0..).collect();
         let mut by_subject: HashMap<&str, Vec<usize>> = HashMap::new();
@@ -254,6 +278,9 @@ impl<'a> Attributor<'a> {
             }
         }
 
+        // One command may make several commits, and their order is then the history's.
+        made.values_mut().for_each(|made| made.sort_unstable());
+
         let mut by_time: Vec<usize> = (0..commits.len()).collect();
         by_time.retain(|at| history.is_users(&commits[*at]));
         by_time.sort_by_key(|at| commits[*at].time);
@@ -281,6 +308,9 @@ impl<'a> Attributor<'a> {
 
     /// Where what `origin` did at `time` belongs, or `None` if no commit is in reach.
     pub fn attribute(&mut self, origin: &Origin, time: Millis) -> Option<Arc<Attribution>> {
+        if self.history.is_cut_after(time) {
+            return None;
+        }
         let at = self
             .next_own(&origin.session, time)
             .or_else(|| self.next_free(origin, time))?;

@@ -8,6 +8,9 @@ use sha2::{Digest, Sha256};
 
 use crate::response::{Agent, Origin};
 
+/// Where Claude Code makes worktrees. They are mostly gone by the time a transcript is read.
+pub(crate) const AGENT_WORKTREES: &str = ".claude/worktrees";
+
 /// The project's root in each worktree.
 pub struct Project {
     here: PathBuf,
@@ -66,7 +69,10 @@ impl Project {
             _ if !folder.is_absolute() => None,
             _ => {
                 let real = (self.resolve)(folder);
-                self.innermost(|root| real.as_deref().unwrap_or(folder).starts_with(root))
+                let folder = real.as_deref().unwrap_or(folder);
+                let is_agents = folder.starts_with(self.here.join(AGENT_WORKTREES));
+                let found = self.innermost(|root| folder.starts_with(root));
+                found.map(|found| if is_agents { Worktree::Other } else { found })
             }
         };
         self.known.insert(origin.folder.clone(), found);

@@ -132,7 +132,7 @@ impl Batching {
     fn add(&mut self, calls: u64) {
         self.tool_calls += calls;
         self.batched += if calls > 1 { calls } else { 0 };
-        let hundredths = (self.batched * 10_000).checked_div(self.tool_calls);
+        let hundredths = (self.batched * 10_000 + self.tool_calls / 2).checked_div(self.tool_calls);
         self.batched_pct = hundredths.map(|it| it as f64 / 100.0);
     }
 }

@@ -133,6 +133,14 @@ impl Spend {
         closed
     }
 
+    /// How many responses have no commit because a shallow clone may lack it.
+    pub fn count_before_history(&self, history: &History) -> usize {
+        // One that is known only from the record has no folder, and no history would place it.
+        let unplaced = (self.responses.iter())
+            .filter(|it| it.attribution.is_none() && !it.origin.folder.is_empty());
+        unplaced.filter(|it| history.is_cut_after(it.time)).count()
+    }
+
     /// How many responses were made in none of the project's worktrees.
     pub fn count_outside(&self, project: &mut Project) -> u64 {
         let outside = self

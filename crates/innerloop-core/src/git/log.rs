@@ -57,6 +57,23 @@ impl Git {
         self.log_of(selection, detail, None)
     }
 
+    /// The last commits that this worktree's `HEAD` has stood at. None where there is no reflog.
+    pub fn recently_checked_out(&self) -> Result<Vec<Commit>> {
+        let listing = self.text(&[
+            "rev-list",
+            "--walk-reflogs",
+            "--max-count=200",
+            "HEAD",
+            "--",
+        ]);
+        let listing = listing.unwrap_or_default();
+        if listing.is_empty() {
+            return Ok(Vec::new());
+        }
+        let selection = Vec::from_iter(["--no-walk"].into_iter().chain(listing.lines()));
+        self.log(&selection, Detail::Messages)
+    }
+
     /// Every change to a file or a folder, on any branch.
     pub fn changes_on_all_branches(&self, path: &str) -> Result<Vec<Change>> {
         let commits = self.log_of(

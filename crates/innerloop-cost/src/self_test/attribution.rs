@@ -3,7 +3,7 @@
 use innerloop_core::Result;
 use innerloop_core::self_test::{Assertion, same};
 
-use super::samples::{REPLY, Reply, attributed, clock, history, reply, shell_result, spend};
+use super::samples::{REPLY, Reply, at, attributed, clock, history, reply, shell_result, spend};
 use crate::attribution::History;
 use crate::money::Usd;
 use crate::prices::Prices;
@@ -36,6 +36,27 @@ pub(super) const ALL: &[Assertion] = &[
                 + &reply("a", "10:10:00.200")
                 + &shell_result("b", "10:20:01", "[main 0ddba11] WP-1-T2 b");
             same(by_task(&text, &history)?, "WP-1=1 WP-1-T1=0.5 WP-1-T2=1")
+        },
+    },
+    Assertion {
+        name: "the-next-commit-is-the-first-that-is-known",
+        detects: "cost going to the second of one command's commits, or to a shallow clone's boundary",
+        check: || {
+            let mut history = history(&[
+                ("bbbbbbb", "10:10:00", "WP-1-T1"),
+                ("aaaaaaa", "10:10:00", "WP-1-T2"),
+            ]);
+            let text = reply("s", "10:00:00")
+                + &shell_result("s", "10:10:01", r"[x bbbbbbb] y\n[x aaaaaaa] z");
+            same(by_task(&text, &history)?, "WP-1-T1=0.5")?;
+            for (cut_at, expected) in [
+                ("09:59:59", "WP-1-T1=0.5"),
+                ("10:00:00", "unattributed=0.5"),
+            ] {
+                history.cut_at = Some(at(cut_at));
+                same(by_task(&text, &history)?, expected)?;
+            }
+            Ok(())
         },
     },
     Assertion {

@@ -236,7 +236,7 @@ pub(super) const ALL: &[Assertion] = &[
                 Batching {
                     tool_calls: 3,
                     batched: 2,
-                    batched_pct: Some(66.66),
+                    batched_pct: Some(66.67),
                 },
             )?;
             let ramp = |turns, usd, each| Ramp {

@@ -3,10 +3,13 @@
 use std::cell::Cell;
 use std::io::{self, Read};
 
+/// The most bytes that a line may have.
+pub const LINE_LIMIT: usize = 256 << 20;
+
 /// A line without its line feed.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Line<'a> {
-    /// `None` for a line over the limit of 256 MiB.
+    /// `None` for a line over [`LINE_LIMIT`].
     pub bytes: Option<&'a [u8]>,
     /// False for a last line that has no line feed yet.
     pub finished: bool,
@@ -26,7 +29,7 @@ impl Window {
     pub const WHOLE: Window = Window {
         skip_first: false,
         end: u64::MAX,
-        longest_line: 256 << 20,
+        longest_line: LINE_LIMIT,
     };
 }
 

@@ -28,7 +28,7 @@ use rayon::prelude::*;
 pub use commits::Sighting;
 pub(crate) use digest::{Cause, Compaction};
 pub use discover::{Places, Source};
-pub use lines::Line;
+pub use lines::{LINE_LIMIT, Line};
 pub use sniff::Format;
 
 use crate::response::{Agent, Response};

@@ -272,3 +272,64 @@ fn transcripts_that_show_no_read_are_no_verdict() {
         .exits(2)
         .complains("cannot be used with");
 }
+
+#[test]
+fn a_reason_given_in_flight_outlives_the_commit_and_a_lost_line_is_no_pass() {
+    let repo = Repo::new(PLAN);
+    let calls = [
+        read(&repo.path("pool.pyi"), 4000),
+        read(&repo.path("pool.py"), 40),
+    ];
+    let transcript = claude("s1", &repo.root, 9, &calls);
+    save(&repo, ".claude/projects/p/s1.jsonl", &transcript);
+    repo.write("why.tsv", "s1\tpool.py\timpl\t10\tcontract-doubt\n");
+    commit_at_noon(&repo);
+    let judge = || {
+        repo.json(&[
+            "load-ledger",
+            "--strict",
+            "--reasons",
+            "why.tsv",
+            "--from-transcript",
+        ])
+    };
+    judge().exits(0).prints("WP-0001-T01");
+    save(
+        &repo,
+        ".claude/projects/p/s1.jsonl",
+        &(transcript + "{\"type\":\"tool_use\",\n"),
+    );
+    assert_eq!(
+        judge().exits(1).findings(),
+        ["cost-unparseable transcripts"]
+    );
+}
+
+#[test]
+fn a_read_follows_its_session_to_a_new_branch() {
+    let repo = Repo::new(PLAN);
+    repo.commit("Plan");
+    repo.git(&["switch", "--quiet", "--create", "topic"]);
+    repo.write("pool.py", "");
+    commit_at_noon(&repo);
+    let on = |branch: &str, hour, file| {
+        let usage = format!(
+            r#""gitBranch":"{branch}","message":{{"id":"{branch}","model":"m","usage":{{"input_tokens":1}},"#
+        );
+        claude("s1", &repo.root, hour, &[read(&repo.path(file), 40)])
+            .replacen(r#""message":{"#, &usage, 1)
+            .replace("s1-0", branch)
+    };
+    save(
+        &repo,
+        ".claude/projects/p/s1.jsonl",
+        &(on("main", 9, "a.pyi") + &on("topic", 10, "b.pyi")),
+    );
+    assert_eq!(
+        emitted_rows(repo.run(&["load-ledger", "--from-transcript", "--emit"])),
+        [
+            "WP-0001-T01 a.pyi interface 10 -",
+            "WP-0001-T01 b.pyi interface 10 -"
+        ]
+    );
+}

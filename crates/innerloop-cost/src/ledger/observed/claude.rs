@@ -12,7 +12,7 @@ use super::events::{Action, Call, END, Lines, Log, Reader, joined, output_text, 
 use super::shell::PlainReads;
 use crate::response::{Agent, Origin};
 use crate::time;
-use crate::transcript::json::{self, Needles, Piece, Text, text};
+use crate::transcript::json::{self, Needles, Text, text};
 
 pub(super) struct Claude {
     /// The file's name, which stands in for a session or subagent that a record does not name.
@@ -34,12 +34,8 @@ impl Reader for Claude {
         static RELEVANT: LazyLock<Needles> =
             LazyLock::new(|| Needles::new(&["\"tool_use", "\"tool_result\"", "compact_boundary"]));
         if RELEVANT.any_in(line) {
-            json::pieces(&json::decode(line), |piece| {
-                let understood = match piece {
-                    Piece::Record(record, _) => self.record(&record, number, log),
-                    _ => None,
-                };
-                log.unparseable_lines += usize::from(understood.is_none());
+            log.take(&json::decode(line), |record, log| {
+                self.record(record, number, log)
             });
         }
     }

@@ -11,7 +11,7 @@ use super::events::{Action, Call, Log, Reader, joined, output_text, shaped};
 use super::shell::PlainReads;
 use crate::response::{Agent, Origin};
 use crate::time;
-use crate::transcript::json::{self, Needles, Piece, Text, text};
+use crate::transcript::json::{self, Needles, Text, text};
 
 pub(super) struct Codex {
     origin: Arc<Origin>,
@@ -37,12 +37,8 @@ impl Reader for Codex {
             ])
         });
         if RELEVANT.any_in(line) {
-            json::pieces(&json::decode(line), |piece| {
-                let understood = match piece {
-                    Piece::Record(record, _) => self.record(&record, number, log),
-                    _ => None,
-                };
-                log.unparseable_lines += usize::from(understood.is_none());
+            log.take(&json::decode(line), |record, log| {
+                self.record(record, number, log)
             });
         }
     }

@@ -15,7 +15,7 @@ use super::{claude, codex};
 use crate::ledger::Document;
 use crate::response::{Agent, Origin};
 use crate::time::Millis;
-use crate::transcript::json::{Text, text};
+use crate::transcript::json::{self, Piece, Text, text};
 use crate::transcript::{Format, Source};
 
 /// The reads, edits and compactions in some transcripts.
@@ -133,6 +133,21 @@ impl Log {
             call: call.clone(),
             action,
         }));
+    }
+
+    /// Gives each record on a line to `read`, and counts what is not one or what it gives `None` for.
+    pub fn take<'a, R: Deserialize<'a>>(
+        &mut self,
+        line: &'a str,
+        mut read: impl FnMut(&R, &mut Self) -> Option<()>,
+    ) {
+        json::pieces(line, |piece| {
+            let understood = match piece {
+                Piece::Record(record, _) => read(&record, self),
+                _ => None,
+            };
+            self.unparseable_lines += usize::from(understood.is_none());
+        });
     }
 
     fn read(source: &Source, start: &Path) -> Result<Option<Self>> {

@@ -17,6 +17,7 @@ mod shell;
 
 use std::fmt::Write;
 
+use innerloop_core::Finding;
 use innerloop_core::words::{counted, printable};
 use serde::Serialize;
 
@@ -28,6 +29,7 @@ pub use roots::Roots;
 use super::parse::{COLUMNS, FORMAT, GENERATED};
 use super::row::{Document, Kind, Row};
 use super::verdict::Provenance;
+use crate::rules::UNPARSEABLE;
 
 /// The loads that some transcripts show.
 #[derive(Debug)]
@@ -58,6 +60,7 @@ pub struct LeftOut {
 #[derive(Debug)]
 struct Load<'a> {
     task: String,
+    session: &'a str,
     path: String,
     kind: Kind,
     characters: usize,
@@ -101,6 +104,17 @@ impl Observed<'_> {
 }
 
 impl LeftOut {
+    /// A line that was lost may have held the very read that breaks a rule.
+    pub fn finding(&self) -> Option<Finding> {
+        (self.unparseable_lines > 0).then(|| {
+            let lines = counted(self.unparseable_lines, "lines");
+            UNPARSEABLE.found(
+                "transcripts",
+                format!("{lines} could not be parsed, so reads may be missing"),
+            )
+        })
+    }
+
     /// The counts that are not zero, in words.
     pub fn describe(&self) -> Option<String> {
         let counts = [

@@ -107,7 +107,7 @@ impl<'a> Observer<'a> {
         &mut self,
         file: &str,
         characters: usize,
-        call: &Call,
+        call: &'a Call,
         document: &'a Document,
         left_out: &mut LeftOut,
     ) -> Option<Load<'a>> {
@@ -126,6 +126,7 @@ impl<'a> Observer<'a> {
         }
         Some(Load {
             task: self.task(call),
+            session: &call.origin.session,
             path,
             kind,
             characters,
@@ -181,10 +182,12 @@ impl<'a> Replay<'a> {
             .map(|row| (key(row.task, row.path), row.reason))
             .collect();
         for load in self.loads.iter_mut().filter(|load| load.kind == Kind::Impl) {
+            // A reason given before the commit stands under the session's id.
+            let in_flight = key(&parse::as_task_id(load.session), &load.path);
             let key = key(&load.task, &load.path);
             let edited = self.edited.contains(&key).then_some(EDITING);
             load.reason = edited
-                .or_else(|| declared.get(&key).copied())
+                .or_else(|| declared.get(&key).or(declared.get(&in_flight)).copied())
                 .unwrap_or(load.reason);
         }
         Observed {

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use innerloop_core::{Git, Result};
 
+use crate::project::AGENT_WORKTREES;
+
 /// The repository's worktrees.
 #[derive(Debug)]
 pub struct Roots {
@@ -13,9 +15,6 @@ pub struct Roots {
     /// Follows the links in a path, if it exists.
     pub(super) resolve: fn(&Path) -> Option<PathBuf>,
 }
-
-/// Where Claude Code makes worktrees. They are mostly gone by the time a transcript is read.
-const AGENT_WORKTREES: &str = ".claude/worktrees";
 
 impl Roots {
     /// Those of the project at `root`.

@@ -11,7 +11,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use innerloop_core::ids::KnownIds;
 use innerloop_core::self_test::SelfTest;
-use innerloop_core::{Error, Report, Result, dates, words};
+use innerloop_core::{Error, Report, Result, dates, policy, words};
 use innerloop_cost::attribution::Target;
 use innerloop_cost::budget::InFlight;
 use innerloop_cost::lacks::{Lacks, Reconciled};
@@ -23,7 +23,7 @@ use innerloop_cost::shape::Shape;
 use innerloop_cost::spend::{Clock, Spend};
 use innerloop_cost::summary::{Grouping, Period, Summary};
 use innerloop_cost::time::Zone;
-use innerloop_cost::transcript::{Places, Transcripts};
+use innerloop_cost::transcript::{LINE_LIMIT, Places, Transcripts};
 use serde::Serialize;
 
 use super::{Command, Outcome};
@@ -123,6 +123,8 @@ struct Inputs {
     prices: Prices,
     spend: Spend,
     record_files: usize,
+    /// Responses whose commits a shallow clone may lack.
+    before_history: usize,
 }
 
 impl Command for Cost {
@@ -144,6 +146,7 @@ impl Command for Cost {
             prices,
             spend: Spend::default(),
             record_files: 0,
+            before_history: 0,
         };
         if self.budget || self.line {
             return self.in_flight(session, inputs, &places);
@@ -239,6 +242,7 @@ impl Cost {
             &history,
             clock.max_gap,
         );
+        inputs.before_history = inputs.spend.count_before_history(&history);
         let Some(lock) = lock else { return Ok(None) };
         let mut written = Written {
             given: task.map(|task| {
@@ -266,8 +270,12 @@ impl Cost {
 
     fn in_flight(&self, session: &Session, mut inputs: Inputs, places: &Places) -> Result<Outcome> {
         inputs.require_some(places, "")?;
-        session.required_git("--budget")?;
-        let history = input::history(session, &input::known_ids(session)?, &inputs.transcripts)?;
+        let (git, known) = (
+            session.required_git("--budget")?,
+            input::known_ids(session)?,
+        );
+        let mut history = input::history(session, &known, &inputs.transcripts)?;
+        history.read_visited(git, &known)?;
         let mut project = Project::find(&session.root, session.git.as_ref())?;
         let (spend, budget) = (
             Spend::of_all(&mut inputs.transcripts),
@@ -296,6 +304,7 @@ impl Cost {
             prices,
             spend,
             record_files,
+            before_history,
         } = inputs;
         let mut report = Report {
             examined: vec![
@@ -310,6 +319,15 @@ impl Cost {
         };
         if !self.all && session.git.is_none() {
             report.skip("attribution", "there is no git repository");
+        }
+        if *before_history > 0 {
+            let responses = words::counted(*before_history, "responses");
+            let message =
+                format!("this is a shallow clone, which leaves {responses} without a commit");
+            let finding = policy::HISTORY_UNAVAILABLE.found("history", message);
+            report
+                .findings
+                .push(finding.help("run `git fetch --unshallow`"));
         }
         let data = Data {
             summary,
@@ -342,6 +360,17 @@ impl Inputs {
             return Ok(());
         }
         let foreign = match self.transcripts.first_foreign_file() {
+            Some(path)
+                if path
+                    .metadata()
+                    .is_ok_and(|file| file.len() > LINE_LIMIT as u64) =>
+            {
+                format!(
+                    " ({} is in no known format, or its lines are over the limit of {} MiB)",
+                    path.display(),
+                    LINE_LIMIT >> 20
+                )
+            }
             Some(path) => format!(" ({} is in no known format, or not UTF-8)", path.display()),
             None => String::new(),
         };

@@ -28,7 +28,7 @@ pub(super) fn run(command: &LoadLedger, named: &[PathBuf], session: &Session) ->
     let places = cost::input::places(session, named);
     let sources = places.sources()?;
     let events = Events::read(&sources, &session.start)?;
-    let commits_made = cost::input::transcripts(&sources, true)?.commits;
+    let transcripts = cost::input::transcripts(&sources, true)?;
     let history = match (&session.git, events.earliest()) {
         (Some(git), Some(earliest)) => {
             History::read(git, &cost::input::known_ids(session)?, earliest)?
@@ -40,7 +40,7 @@ pub(super) fn run(command: &LoadLedger, named: &[PathBuf], session: &Session) ->
     let observer = Observer {
         roots: Roots::find(&session.root, session.git.as_ref())?,
         kinds: &config.loads,
-        attributor: Attributor::new(&history, &commits_made, max_gap),
+        attributor: Attributor::of(&history, &transcripts, max_gap),
         declared: &declared,
     };
     let observed = observer.observe(&events);
@@ -73,6 +73,7 @@ pub(super) fn run(command: &LoadLedger, named: &[PathBuf], session: &Session) ->
         .report
         .examined
         .push(("transcripts", events.files()));
+    outcome.report.findings.extend(observed.left_out.finding());
     outcome.report.data["left_out"] = json!(observed.left_out);
     outcome.notice += &left_out.unwrap_or_default();
     if session.git.is_none() {

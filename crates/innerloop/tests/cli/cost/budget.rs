@@ -87,3 +87,21 @@ fn a_budget_of_nothing_says_what_it_left_out() {
         .prints("Read 0 responses of this worktree in all: no recent commit")
         .prints("Excluded: 1 response of other projects");
 }
+
+#[test]
+fn a_finished_task_is_not_in_hand_on_another_branch_or_in_a_removed_worktree() {
+    let repo = planned();
+    repo.write("gates.toml", BUDGET);
+    commit(&repo, "08:00", "Set a budget", &[]);
+    repo.git(&["switch", "--quiet", "--create", "first"]);
+    commit(&repo, "10:00", "WP-0001-T01: Done", &[]);
+    repo.git(&["switch", "--quiet", "main"]);
+    repo.git(&["branch", "--quiet", "-D", "first"]);
+    let lines = [
+        reply(&repo.root, "a", "09:00", 600),
+        reply(&repo.path(".claude/worktrees/gone"), "a", "10:30", 700),
+        reply(&repo.root, "a", "11:00", 50),
+    ];
+    session(&repo, "a", &lines);
+    cost(&repo, &["--line"]).exits(0).prints("$0.50 of");
+}

@@ -210,3 +210,37 @@ fn a_task_is_told_how_many_responses_it_got() {
             .prints(said);
     }
 }
+
+#[test]
+fn a_shallow_clone_records_no_guess() {
+    let mut repo = planned();
+    commit(&repo, "10:00", "WP-0001-T01: First", &[]);
+    commit(&repo, "11:00", "WP-0001-T02: Second", &[]);
+    let (origin, clone) = (
+        format!("file://{}", repo.root.display()),
+        repo.outside("clone"),
+    );
+    repo.git(&[
+        "clone",
+        "--quiet",
+        "--depth=1",
+        &origin,
+        clone.to_str().unwrap(),
+    ]);
+    repo.root = clone;
+    commit(&repo, "12:00", "WP-0001-T03: Third", &[]);
+    let spent = [("09:30", 600), ("10:30", 100), ("11:30", 50)];
+    session(
+        &repo,
+        "a",
+        &spent.map(|(time, cents)| reply(&repo.root, "a", time, cents)),
+    );
+    let recorded = cost_json(&repo, &["--record", "--strict"]).exits(1);
+    assert_eq!(recorded.findings(), ["history-unavailable history"]);
+    assert_eq!(rows(&repo, &[]), "WP-0001-T03=0.5 unattributed=7");
+    repo.git(&["fetch", "--quiet", "--unshallow"]);
+    assert_eq!(
+        rows(&repo, &["--strict"]),
+        "WP-0001-T01=6 WP-0001-T02=1 WP-0001-T03=0.5"
+    );
+}
