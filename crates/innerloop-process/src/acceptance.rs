@@ -232,10 +232,9 @@ impl Baseline {
             && !changes_the_number(&figure[first.end..]);
         let number = (Number::parse(&figure[first]).filter(|_| is_clear))
             .ok_or_else(|| format!("the baseline `{text}` has no one clear figure"))?;
-        let says = |word| has_word(text, word);
         Ok(Some(Self {
             number,
-            is_measured: says("measured") && !says("cited") && !says("not"),
+            is_measured: says_measured(text),
             text: text.to_owned(),
         }))
     }
@@ -251,6 +250,12 @@ impl fmt::Display for Comparison {
             Self::Above => ">",
         })
     }
+}
+
+/// Whether a baseline's cell says that it was measured, and does not take that back.
+pub(crate) fn says_measured(cell: &str) -> bool {
+    let says = |word| has_word(cell, word);
+    says("measured") && !["cited", "not", "never", "be", "un"].into_iter().any(says)
 }
 
 /// Whether a text has a whole word, in any letter case.

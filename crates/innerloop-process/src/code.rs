@@ -2,6 +2,8 @@
 
 use innerloop_core::{Config, baseline, config, paths};
 
+use crate::facts;
+use crate::plans::backlog;
 use crate::project::folder_of;
 
 /// The workflow that `init --ci` writes.
@@ -10,10 +12,10 @@ pub const WORKFLOW: &str = ".github/workflows/innerloop.yml";
 const OWN_FILES: [&str; 6] = [
     config::FILE,
     baseline::FILE,
-    "facts.toml",
-    "prices.toml",
+    facts::FILE,
+    config::PRICE_SHEET,
     WORKFLOW,
-    "backlog/config.yml",
+    backlog::CONFIG,
 ];
 
 /// What `[tiers] code` matches. By default, all but Markdown, the `[paths]` folders and our files.

@@ -83,9 +83,12 @@ pub fn judge(message: &Source, plans: &Plans) -> Vec<Finding> {
     let place = Place::line(&message.path, 1);
     let mut findings = Vec::new();
     for id in &named.unknown {
-        let known = plans
-            .ids
-            .all()
+        // A task that does not exist was most likely meant as another of its own workplan.
+        let own = id
+            .rsplit_once('-')
+            .and_then(|(workplan, _)| plans.ids.get(workplan));
+        let known = (plans.ids.all())
+            .filter(|other| own.is_none_or(|own| own.workplan == other.workplan))
             .map(|id| id.task.as_deref().unwrap_or(&id.workplan));
         let message = format!(
             "the commit names {id}, which does not exist{}",

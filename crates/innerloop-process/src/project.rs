@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use innerloop_core::config::process::Folder;
 use innerloop_core::ids::KnownIds;
-use innerloop_core::markdown::Document;
-use innerloop_core::yaml::{self, Node};
+use innerloop_core::markdown::{BlockKind, Document};
+use innerloop_core::yaml::Node;
 use innerloop_core::{Config, Finding, Result, Tree, paths};
 
-use crate::plans::rules::{FRONTMATTER_INVALID, unreadable};
+use crate::plans::rules::{frontmatter_fault, unreadable};
 use crate::plans::{Plans, each_file, is_readme, markdown_files};
 
 /// Everything in the `[paths]` folders.
@@ -129,10 +129,8 @@ impl Project {
                 .iter()
                 .all(|other| other.place != problem.place)
         {
-            self.problems.push(match yaml::is_unreadable(problem) {
-                true => unreadable(path, problem.clone()),
-                false => FRONTMATTER_INVALID.reporting(paths::file_name(path), problem.clone()),
-            });
+            let fault = frontmatter_fault(paths::file_name(path), path, problem.clone());
+            self.problems.push(fault);
         }
         let workplans = owners(role, &document, &self.plans.ids);
         for workplan in &workplans {
@@ -158,6 +156,18 @@ impl Artifact {
                 .blocks
                 .iter()
                 .any(|block| !block.text.trim().is_empty())
+    }
+
+    /// Whether it is only headings and the prompts below them, as `new` writes it.
+    pub fn is_blank_form(&self) -> bool {
+        let document = &self.document;
+        let mut written = document
+            .blocks
+            .iter()
+            .filter(|block| !block.text.trim().is_empty());
+        document.code.is_empty()
+            && document.source.text.contains("<!--")
+            && written.all(|block| block.kind == BlockKind::Heading)
     }
 }
 

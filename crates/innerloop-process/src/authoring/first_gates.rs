@@ -19,6 +19,8 @@ const CHECK_WORDS: &[&str] = &[
     "e2e",
     "eslint",
     "flake8",
+    "golangci-lint",
+    "jest",
     "lint",
     "lints",
     "mypy",
@@ -26,6 +28,7 @@ const CHECK_WORDS: &[&str] = &[
     "pylint",
     "pyright",
     "pytest",
+    "ruff",
     "shellcheck",
     "spellcheck",
     "test",
@@ -37,6 +40,7 @@ const CHECK_WORDS: &[&str] = &[
     "validate",
     "verify",
     "vet",
+    "vitest",
 ];
 
 /// The start of a registry.

@@ -25,7 +25,8 @@ pub struct Destination {
 
 impl Destination {
     /// Among the workplan's `evidence` files: this spec's block, else one that is empty or whose
-    /// spec is gone, else the end of the first file, else a new file in `folder`.
+    /// spec is gone, else the end of the first file, else a new file in `folder`. A file named
+    /// after the spec comes first.
     pub fn choose(
         tree: &dyn Tree,
         spec: &str,
@@ -33,6 +34,12 @@ impl Destination {
         evidence: &[&Document],
         folder: &str,
     ) -> Result<Self> {
+        let name = paths::file_stem(spec).to_lowercase();
+        let is_namesake = |file: &Document| {
+            paths::file_stem(file.path())
+                .to_lowercase()
+                .ends_with(&name)
+        };
         let mut candidates = Vec::new();
         for document in evidence {
             let refuse =
@@ -51,12 +58,13 @@ impl Destination {
                         return refuse(block.span, cause, "upgrade innerloop");
                     }
                     _ if block.spec == spec => 0,
-                    _ if block.spec.is_empty() || !tree.exists(&block.spec) => 1,
-                    _ => continue,
+                    _ if !block.spec.is_empty() && tree.exists(&block.spec) => continue,
+                    _ if is_namesake(document) => 1,
+                    _ => 2,
                 };
                 candidates.push((rank, *document, Some(block.span)));
             }
-            candidates.push((2, *document, None));
+            candidates.push((if is_namesake(document) { 3 } else { 4 }, *document, None));
         }
         Ok(
             match candidates.into_iter().min_by_key(|(rank, ..)| *rank) {

@@ -83,12 +83,12 @@ static SPEC_MISSING: Rule = Rule {
 static EVIDENCE_MISSING: Rule = Rule {
     id: "evidence-missing",
     severity: Severity::Error,
-    summary: "A done pass has no evidence file, or one with no text.",
+    summary: "A done pass has no evidence file, or one with no text, such as an untouched template.",
     why: "Done is a claim, and the evidence is what lets someone check it.",
     fix: "write what was measured in a file that names the workplan",
     dirty: concat!(
         workplan!("WP-1", "product", "done"),
-        "//- evidence/WP-1.md\n<!-- later -->\n"
+        "//- evidence/WP-1.md\n# Results\n<!-- later -->\n"
     ),
     near_miss: concat!(
         workplan!("WP-1", "product", "done"),
@@ -148,13 +148,24 @@ fn check(input: &Input, findings: &mut Vec<Finding>) -> Result<()> {
         if plan.needs_decision() && plan.kind != Kind::Meta && !has(Role::Spec) {
             findings.push(lacks(&SPEC_MISSING, "spec", "spec TITLE".to_owned()));
         }
-        if !project.of(id, Role::Evidence).any(Artifact::has_text) {
-            let what = if has(Role::Evidence) {
-                "text in its evidence file"
-            } else {
-                "evidence file"
-            };
-            findings.push(lacks(&EVIDENCE_MISSING, what, "evidence".to_owned()));
+        let is_written = |file: &Artifact| file.has_text() && !file.is_blank_form();
+        match project.of(id, Role::Evidence).next() {
+            None => findings.push(lacks(
+                &EVIDENCE_MISSING,
+                "evidence file",
+                "evidence".to_owned(),
+            )),
+            Some(file) if !project.of(id, Role::Evidence).any(is_written) => findings.push(
+                at_status(
+                    &EVIDENCE_MISSING,
+                    format!("{id} is done, but has no text in its evidence file"),
+                )
+                .help(format!(
+                    "write what was measured in {}",
+                    file.document.path()
+                )),
+            ),
+            Some(_) => {}
         }
     }
     project
@@ -204,7 +215,7 @@ pub fn review_trail(project: &Project, config: &Config, plan: &Workplan) -> Opti
         let message = format!(
             "{} is tier L and has an ADR, but lacks {}",
             plan.id,
-            missing.join(" and ")
+            missing.join(", ")
         );
         let help = format!(
             "write what is missing (`innerloop new research TITLE --workplan {}`)",

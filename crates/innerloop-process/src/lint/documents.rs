@@ -44,7 +44,7 @@ static LINK_BROKEN: Rule = Rule {
     near_miss: "//- specs/parser.md\nSee [the grammar](../doc/the%20grammar.md#rules), not `[this](gone.md)`.\n//- doc/the grammar.md\n",
 };
 
-static TOOL_WITHOUT_SELF_TEST: Rule = Rule {
+pub(super) static TOOL_WITHOUT_SELF_TEST: Rule = Rule {
     id: "tool-without-self-test",
     severity: Severity::Error,
     summary: "A script in `[lint] tools` never mentions `--self-test` outside a comment.",

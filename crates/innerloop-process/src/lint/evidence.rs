@@ -5,7 +5,7 @@ use innerloop_core::self_test::{Assertion, same};
 use innerloop_core::{Finding, Result, Rule, Severity, paths};
 
 use super::{Family, Input, found};
-use crate::acceptance::{Acceptance, Target, has_word};
+use crate::acceptance::{Acceptance, Target, has_word, says_measured};
 use crate::evidence::block::{self, Block, State};
 use crate::examples::workplan;
 use crate::plans::Status;
@@ -210,9 +210,7 @@ fn overclaims(input: &Input, evidence: &Artifact, findings: &mut Vec<Finding>) {
         let says = |word| row.cells.iter().any(|cell| has_word(&cell.text, word));
         let stated = baseline_column(table).and_then(|column| row.cells.get(column));
         let is_cited = match stated.map(|cell| cell.text.as_str()) {
-            Some(baseline) if has_word(baseline, "measured") => {
-                has_word(baseline, "cited") || has_word(baseline, "not")
-            }
+            Some(baseline) if has_word(baseline, "measured") => !says_measured(baseline),
             _ => says("cited") || is_cited_in_spec(input, evidence, id),
         };
         if is_cited {
@@ -343,11 +341,11 @@ static ASSERTIONS: &[Assertion] = &[
                 "//- specs/WP-1.md\n# Acceptance\n| Id | Target | Instrument | Baseline |\n|-|-|-|-|\n",
                 "| A | < 1 | x | 2 (cited) |\n| B | < 1 | x | 2 (measured) |\n",
                 "//- evidence/WP-1.md\n| Id | Result |\n|-|-|\n| A | Better |\n| B | better |\n| A | no better |\n",
-                "\n| Id | Result | Baseline |\n|-|-|-|\n| A | better | 2 |\n| A | better | 2 (measured) |\n| B | better | 2 (not measured) |\n",
+                "\n| Id | Result | Baseline |\n|-|-|-|\n| A | better | 2 |\n| A | better | 2 (measured) |\n| B | better | 2 (not measured) |\n| B | better | 2 (to be measured) |\n",
             );
             same(
                 found("evidence-over", files)?,
-                ["A", "A", "B"].map(|id| format!("evidence-overclaims {id}")),
+                ["A", "A", "B", "B"].map(|id| format!("evidence-overclaims {id}")),
             )
         },
     },

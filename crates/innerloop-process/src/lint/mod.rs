@@ -95,10 +95,17 @@ pub fn judge(input: &Input) -> Result<Report> {
         examined: input.project.plans.examined(),
         ..Report::default()
     };
+    let tools = documents::tools(input)?.len();
+    if tools == 0 && !input.config.lint.tools.is_empty() {
+        report.skip(
+            documents::TOOL_WITHOUT_SELF_TEST.id,
+            "`[lint] tools` matches no file",
+        );
+    }
     report.examined.extend([
         ("gates", input.config.gates.len()),
         ("files", input.project.files),
-        ("tools", documents::tools(input)?.len()),
+        ("tools", tools),
         ("commits", input.history.commits.len()),
     ]);
     for family in FAMILIES {
@@ -177,6 +184,8 @@ static ASSERTIONS: &[Assertion] = &[
                 examined.get(..2),
                 Some(&[("workplans", 1), ("tasks", 1)][..]),
             )?;
+            let misspelt = Fixture::parse("//- gates.toml\nlint.tools = ['tols']\n");
+            same(judge_since(&misspelt, 0, false)?.not_checked.len(), 1)?;
             let needs_history = rules_of_history();
             let mut ids: Vec<&str> = rules().iter().map(|rule| rule.id).collect();
             ids.retain(|id| needs_history.contains(id));

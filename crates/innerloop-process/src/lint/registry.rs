@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use innerloop_core::config::gates::Gate;
 use innerloop_core::self_test::{Assertion, same};
-use innerloop_core::{Config, Finding, Result, Rule, Severity};
+use innerloop_core::toml::Pattern;
+use innerloop_core::{Config, Finding, Fixture, Result, Rule, Severity};
 
 use super::{Family, Input, found};
-use crate::makefile::shell::{self, Call};
-use crate::makefile::{Makefile, UNKNOWN};
+use crate::makefile::shell::{self, Call, Options};
+use crate::makefile::{Makefile, UNKNOWN, command_of};
 use crate::plans::Placed;
 
 pub(super) static FAMILY: Family = Family {
@@ -264,39 +265,29 @@ fn ignores_errors(gate: &Gate, makefile: &Makefile, config: &Config) -> Option<F
     let in_run = gate
         .run
         .as_ref()
-        .and_then(|run| Some((config.place(run), shell::hides_failure(run, false)?)));
+        .filter(|run| !run.trim().is_empty())
+        .and_then(|run| {
+            Some((
+                config.place(run),
+                shell::hides_failure(run, Options::default())?,
+            ))
+        });
     let in_recipe = || {
         let name = gate.target.as_ref()?;
-        let recipe = makefile.target(name)?.recipe;
-        let last = recipe
-            .into_iter()
-            .rfind(|line| !shell::is_bystander(command_of(line)))?;
-        let cause = hidden_failure(name, &last, makefile)?;
-        Some((last.place, cause))
+        let (place, cause) = makefile.hidden_failure_of(name)?;
+        Some((place.unwrap_or_else(|| config.place(name)), cause))
     };
-    let (place, cause) = in_run
-        .or_else(in_recipe)
-        .filter(|_| gate.expect.is_none())?;
+    let (place, cause) = in_run.or_else(in_recipe)?;
+    // A pattern that silence matches controls nothing.
+    let is_control = |expect: &Pattern| expect.regex().is_ok_and(|regex| !regex.is_match(""));
+    if gate.expect.as_ref().is_some_and(is_control) {
+        return None;
+    }
     Some(GATE_IGNORES_ERRORS.at(
         place,
         gate.id.as_str(),
         format!("gate `{}` cannot fail as written: {cause}", gate.id),
     ))
-}
-
-/// How a line of `target`'s recipe hides its own failure, if it does.
-fn hidden_failure(target: &str, line: &str, makefile: &Makefile) -> Option<&'static str> {
-    let command = command_of(line);
-    let is_ignored =
-        line[..line.len() - command.len()].contains('-') || makefile.ignores_errors_of(target);
-    is_ignored
-        .then_some("make is told to ignore its errors")
-        .or_else(|| shell::hides_failure(command, makefile.has_pipefail))
-}
-
-/// A recipe line without the marks that are make's.
-fn command_of(line: &str) -> &str {
-    line.trim_start_matches(|c| "@-+ \t".contains(c) || UNKNOWN.contains(c))
 }
 
 impl Reach {
@@ -315,8 +306,9 @@ impl Reach {
             reach.doubts.extend(target.unresolved);
             for line in target.recipe {
                 let calls = shell::calls(command_of(&line));
-                if let Some(cause) =
-                    hidden_failure(&name, &line, makefile).filter(|_| !calls.is_empty())
+                if let Some(cause) = makefile
+                    .hidden_failure_in(&name, &line)
+                    .filter(|_| !calls.is_empty())
                 {
                     let message =
                         format!("`make {name}` cannot fail with what this line runs: {cause}");
@@ -399,7 +391,7 @@ static ASSERTIONS: &[Assertion] = &[
                 "t || exit 2; echo",
             ];
             same(
-                scripts.map(|script| shell::hides_failure(script, false).is_some()),
+                scripts.map(|script| shell::hides_failure(script, Options::default()).is_some()),
                 [true, true, false, false],
             )
         },
@@ -484,16 +476,46 @@ static ASSERTIONS: &[Assertion] = &[
                 "t # | a",
             ];
             same(
-                hidden.map(|script| shell::hides_failure(script, false).is_some()),
+                hidden.map(|script| shell::hides_failure(script, Options::default()).is_some()),
                 [true; 5],
             )?;
             same(
-                real.map(|script| shell::hides_failure(script, false).is_some()),
+                real.map(|script| shell::hides_failure(script, Options::default()).is_some()),
                 [false; 6],
             )?;
-            let gates = "//- gates.toml\ngate = [{ id = 'a', run = 't | tee', expect = 'ok' }, { id = 'b', run = 't | tee' }]";
-            same(found("gate-ig", gates)?, ["gate-ignores-errors b"])?;
+            let gates = "//- gates.toml\ngate = [{ id = 'a', run = 't | tee', expect = 'ok' }, { id = 'b', run = 't | tee', expect = 'a*' }, { id = 'c', run = '# t' }]";
+            same(
+                found("gate-ig", gates)?,
+                ["gate-ignores-errors b", "gate-ignores-errors c"],
+            )?;
             same(drift(".IGNORE: b\n")?, ["gate-ignores-errors b"])
+        },
+    },
+    Assertion {
+        name: "recipe-is-judged-as-make-runs-it",
+        detects: "a failure hidden by a group, `.ONESHELL` or `MAKEFLAGS`, or one that `-e` lets through flagged",
+        check: || {
+            let cannot_fail = |text: &str| {
+                let fixture = Fixture::parse(&format!("//- Makefile\n{text}"));
+                Makefile::load(&fixture.tree)
+                    .hidden_failure_of("t")
+                    .is_some()
+            };
+            let hidden = [
+                "t: a\na: t\n",
+                "t: a b\na:\n\t-x\nb:\n\ty\n",
+                ".ONESHELL:\nt:\n\tx\n\t@echo ok\n",
+                "MAKEFLAGS += -si\nt:\n\tx\n",
+            ];
+            let real = [
+                "t: a.c\n",
+                ".ONESHELL:\n.SHELLFLAGS = -ec\nt:\n\tx\n\techo ok\n",
+                "MAKEFLAGS += -Ilib --no-print-directory\nt:\n\tx\n",
+            ];
+            same(
+                (hidden.map(cannot_fail), real.map(cannot_fail)),
+                ([true; 4], [false; 3]),
+            )
         },
     },
 ];

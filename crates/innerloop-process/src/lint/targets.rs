@@ -208,11 +208,12 @@ fn is_decided(row: &Row, input: &Input) -> bool {
         }),
         None => text.contains(&row.target_text),
     };
+    // The id is cut out, or `A-2 160` would read as 2,160.
     input
         .project
         .all(Role::Adr)
         .map(|adr| adr.document.source.text.as_str())
-        .any(|text| has_word(text, &row.id) && names_target(text))
+        .any(|text| has_word(text, &row.id) && names_target(&text.replace(&row.id, "|")))
 }
 
 fn has_new_output(row: &Row, commit: &Commit, input: &Input) -> Result<bool> {
@@ -357,7 +358,14 @@ static ASSERTIONS: &[Assertion] = &[
                     &[before, stored, loosened!(), stored, excuses].concat(),
                 )?,
                 ["target-corrected-without-output AM-1"],
-            )
+            )?;
+            let terse = concat!(
+                spec!("< 9"),
+                "//- commit A\n",
+                spec!("< 160"),
+                "//- commit B\n//- decisions/a.md\nAM-1 160\n"
+            );
+            same(found("target", terse)?.len(), 0)
         },
     },
 ];

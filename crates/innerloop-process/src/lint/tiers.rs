@@ -125,6 +125,7 @@ fn structural(change: &Change, input: &Input) -> Result<Option<&'static str>> {
         true => differs(&dependencies).then_some("a dependency"),
         false if differs(&gates) => Some("a gate"),
         false if differs(&under(&["rules"])) => Some("a rule level"),
+        false if differs(&waived_everywhere) => Some("a rule level"),
         false => differs(&under(&["budget", "meta_phase"])).then_some("a budget"),
     })
 }
@@ -187,6 +188,15 @@ fn gates(config: &Value) -> BTreeSet<String> {
         .collect()
 }
 
+/// A waiver with no path and no subject turns its rule off.
+fn waived_everywhere(config: &Value) -> BTreeSet<String> {
+    let waivers = config["waiver"].as_array().into_iter().flatten();
+    waivers
+        .filter(|waiver| waiver["path"].is_null() && waiver["subject"].is_null())
+        .map(|waiver| waiver["rule"].to_string())
+        .collect()
+}
+
 /// Whether a tier-S pass that changes a file from `old` to `new` is told to raise its tier.
 fn raises(path: &str, old: &str, new: &str) -> Result<bool> {
     let plan = workplan!("WP-1", "meta", "active", "tier: S");
@@ -209,6 +219,11 @@ static ASSERTIONS: &[Assertion] = &[
                 raises("gates.toml", gate, "gate = [{ id = 'a', run = 'y' }]")?,
                 raises("gates.toml", "", "rules.link-broken = 'off'")?,
                 raises("gates.toml", "", "meta_phase.pct = 35")?,
+                raises(
+                    "gates.toml",
+                    "",
+                    "waiver = [{ rule = 'link-broken', reason = 'r' }]",
+                )?,
             ];
             let unreal = [
                 raises(
@@ -219,7 +234,7 @@ static ASSERTIONS: &[Assertion] = &[
                 raises(
                     "gates.toml",
                     gate,
-                    "gate = [{ id = 'a', run = 'x', caught = ['A bug'] }]\nlint.max_lines = 90",
+                    "gate = [{ id = 'a', run = 'x', caught = ['A bug'] }]\nwaiver = [{ rule = 'link-broken', path = 'a', reason = 'r' }]",
                 )?,
                 raises(
                     "other.toml",
@@ -227,7 +242,7 @@ static ASSERTIONS: &[Assertion] = &[
                     "dependencies.a = '1'\nrules.link-broken = 'off'",
                 )?,
             ];
-            same((real, unreal), ([true; 5], [false; 3]))
+            same((real, unreal), ([true; 6], [false; 3]))
         },
     },
     Assertion {

@@ -1,5 +1,6 @@
 //! A Makefile as far as it can be known without running make, which would run `$(shell …)`.
 
+mod failure;
 mod read;
 pub(crate) mod shell;
 mod variables;
@@ -8,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use innerloop_core::{Config, Error, Place, Tree};
 
+pub(crate) use failure::command_of;
 pub(crate) use variables::UNKNOWN;
 
 use crate::plans::Placed;
@@ -21,8 +23,10 @@ pub struct Makefile {
     targets: BTreeMap<String, Target>,
     /// Whatever could declare more rules, and could not be read.
     pub(crate) gaps: Vec<Gap>,
-    /// Whether recipes run under `pipefail`.
-    pub(crate) has_pipefail: bool,
+    /// What recipes run under.
+    shell: shell::Options,
+    /// Whether `MAKEFLAGS` has `-i`.
+    ignores_all_errors: bool,
 }
 
 /// Every rule for one name, merged.
@@ -127,12 +131,19 @@ impl Makefile {
         })
     }
 
-    /// Where `.IGNORE` makes a target's errors pass.
-    pub(crate) fn ignores_errors_of(&self, name: &str) -> bool {
-        self.targets
-            .get(".IGNORE")
-            .is_some_and(|list| list.prerequisites.is_empty())
+    /// Whether `.IGNORE` or `MAKEFLAGS` makes a target's errors pass.
+    fn ignores_errors_of(&self, name: &str) -> bool {
+        self.ignores_all_errors
+            || self
+                .targets
+                .get(".IGNORE")
+                .is_some_and(|list| list.prerequisites.is_empty())
             || self.lists(".IGNORE", name)
+    }
+
+    /// Whether each recipe is one script, so that only its last line decides.
+    fn is_one_shell(&self) -> bool {
+        self.targets.contains_key(".ONESHELL")
     }
 
     fn add_gap(&mut self, subject: &str, place: Place, cause: &str, is_routine: bool) {

@@ -7,7 +7,7 @@ use innerloop_core::{Globs, Place, Source, Tree, paths};
 use makefile_lossless::{Include, MakefileItem, MakefileVariant, Rule, VariableDefinition};
 
 use super::variables::{UNKNOWN, Variables};
-use super::{Gap, Makefile};
+use super::{Gap, Makefile, shell};
 use crate::plans::Placed;
 
 /// The parser recurses on brackets and conditionals, and a stack overflow cannot be caught.
@@ -36,9 +36,17 @@ pub(super) fn read(tree: &dyn Tree, name: &str) -> Makefile {
             line.value = variables.expand(&line.replace("\\\n", " ").replace("$@", name));
         }
     }
-    makefile.has_pipefail = variables
-        .expand("$(SHELL) $(.SHELLFLAGS)")
-        .contains("pipefail");
+    let posix = if makefile.targets.contains_key(".POSIX") {
+        "-e"
+    } else {
+        ""
+    };
+    makefile.shell =
+        shell::Options::of(&variables.expand(&format!("$(SHELL) $(.SHELLFLAGS) {posix}")));
+    makefile.ignores_all_errors = variables
+        .expand("$(MAKEFLAGS)")
+        .split_whitespace()
+        .any(shell::ignores_errors);
     makefile
 }
 

@@ -16,6 +16,13 @@ struct Simple {
     words: Vec<String>,
 }
 
+/// The options that a shell is started with.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Options {
+    has_pipefail: bool,
+    stops_on_error: bool,
+}
+
 /// Something that a recipe starts.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Call {
@@ -101,10 +108,13 @@ pub(crate) fn is_bystander(script: &str) -> bool {
 }
 
 /// How a script hides the failure of its last real command, if it does.
-pub(crate) fn hides_failure(script: &str, has_pipefail: bool) -> Option<&'static str> {
+pub(crate) fn hides_failure(script: &str, options: Options) -> Option<&'static str> {
     let commands = parse(script);
-    let stops_on_error = commands.iter().any(|command| {
-        matches!(&command.words[..], [set, flags, ..] if set == "set" && flags.starts_with('-') && flags.contains('e'))
+    if commands.is_empty() {
+        return Some("it runs nothing");
+    }
+    let stops_on_error = options.stops_on_error || commands.iter().any(|command| {
+        matches!(&command.words[..], [set, flags, ..] if set == "set" && has_flag(flags, 'e'))
     });
     // What only prints after `&&` runs on success, and changes nothing.
     let last = commands
@@ -116,14 +126,11 @@ pub(crate) fn hides_failure(script: &str, has_pipefail: bool) -> Option<&'static
         .any(|command| matches!(&command.words[..], [exit, code] if exit == "exit" && code != "0"));
     match last.operator {
         _ if matches!(name, "make" | "gmake")
-            && last
-                .words
-                .iter()
-                .any(|flag| matches!(flag.as_str(), "-i" | "--ignore-errors")) =>
+            && last.words.iter().any(|word| ignores_errors(word)) =>
         {
             Some("make is told to ignore its errors")
         }
-        "|" if !has_pipefail && !script.contains("pipefail") && name != "xargs" => {
+        "|" if !options.has_pipefail && !script.contains("pipefail") && name != "xargs" => {
             Some("a pipeline has only the exit code of its last command")
         }
         "||" if last.is_bystander() => Some("what follows `||` always succeeds"),
@@ -131,6 +138,28 @@ pub(crate) fn hides_failure(script: &str, has_pipefail: bool) -> Option<&'static
             Some("its last command always succeeds")
         }
         _ => None,
+    }
+}
+
+/// Whether a word on make's command line, or in `MAKEFLAGS`, makes every recipe pass.
+pub(super) fn ignores_errors(word: &str) -> bool {
+    // Only these flags take no value, which could hold an `i` of its own.
+    let is_cluster = word.chars().skip(1).all(|flag| "BeikrRsSw".contains(flag));
+    word == "--ignore-errors" || (is_cluster && has_flag(word, 'i'))
+}
+
+fn has_flag(word: &str, flag: char) -> bool {
+    word.starts_with('-') && !word.starts_with("--") && word.contains(flag)
+}
+
+impl Options {
+    /// From the shell's command line.
+    pub(super) fn of(command: &str) -> Self {
+        let mut words = command.split_whitespace();
+        Self {
+            has_pipefail: command.contains("pipefail"),
+            stops_on_error: words.any(|word| word == "errexit" || has_flag(word, 'e')),
+        }
     }
 }
 

@@ -7,13 +7,13 @@ use innerloop_core::yaml::{self, Dialect, Node};
 use innerloop_core::{Config, Error, Finding, Place, Result, Tree, markdown, paths};
 
 use super::fields::{self, Fields};
-use super::rules::{FRONTMATTER_INVALID, unreadable};
+use super::rules::{frontmatter_fault, unreadable};
 use super::{
     Kind, Placed, Plans, Priority, Status, Task, TaskStatus, Word, Workplan, each_file, is_readme,
     markdown_files,
 };
 
-pub(super) const CONFIG: &str = "backlog/config.yml";
+pub(crate) const CONFIG: &str = "backlog/config.yml";
 
 const FOLDERS: [&str; 2] = ["backlog/tasks", "backlog/completed"];
 const FOLDERS_LEFT_OUT: [&str; 2] = ["backlog/drafts", "backlog/archive"];
@@ -170,10 +170,7 @@ fn read_item(
     settings: &Settings,
     config: &Config,
 ) -> Result<Item, Vec<Finding>> {
-    let invalid = |problem| match yaml::is_unreadable(&problem) {
-        true => unreadable(path, problem),
-        false => FRONTMATTER_INVALID.reporting(id_in_name(path).to_uppercase(), problem),
-    };
+    let invalid = |problem| frontmatter_fault(&id_in_name(path).to_uppercase(), path, problem);
     let source = tree
         .required_source(path)
         .map_err(|problem| vec![unreadable(path, problem)])?;

@@ -1,6 +1,6 @@
 //! The rules that the readers of documents report themselves.
 
-use innerloop_core::{Error, Finding, Rule, Severity, paths};
+use innerloop_core::{Error, Finding, Rule, Severity, paths, yaml};
 
 use crate::examples::{task, workplan};
 
@@ -43,4 +43,13 @@ pub(crate) static TASK_INVALID: Rule = Rule {
 /// A file's problem as `document-unreadable`.
 pub(crate) fn unreadable(path: &str, problem: Error) -> Finding {
     DOCUMENT_UNREADABLE.reporting(paths::file_name(path), problem)
+}
+
+/// A fault in a file's frontmatter, under the rule that it breaks.
+pub(crate) fn frontmatter_fault(subject: &str, path: &str, fault: Error) -> Finding {
+    if yaml::is_unreadable(&fault) {
+        unreadable(path, fault)
+    } else {
+        FRONTMATTER_INVALID.reporting(subject, fault)
+    }
 }

@@ -5,7 +5,7 @@ use innerloop_core::yaml::{self, Dialect, Node};
 use innerloop_core::{Config, Error, Finding, Place, Result, Tree, ids, paths};
 
 use super::fields::{self, Fields};
-use super::rules::{FRONTMATTER_INVALID, TASK_INVALID, unreadable};
+use super::rules::{TASK_INVALID, frontmatter_fault, unreadable};
 use super::{Kind, Plans, Task, Workplan, each_file, is_readme, markdown_files};
 
 const MIXED_SHARES: std::ops::RangeInclusive<u8> = 10..=90;
@@ -136,14 +136,6 @@ fn read_file(tree: &dyn Tree, path: &str) -> Read {
     Read {
         document: Some(document),
         ..read
-    }
-}
-
-fn frontmatter_fault(id: &str, path: &str, fault: Error) -> Finding {
-    if yaml::is_unreadable(&fault) {
-        unreadable(path, fault)
-    } else {
-        FRONTMATTER_INVALID.reporting(id, fault)
     }
 }
 

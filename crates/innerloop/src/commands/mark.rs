@@ -64,21 +64,35 @@ impl Command for Mark {
         if becomes(Status::Done) {
             findings = obstacles(session, id, &edit)?;
         } else if becomes(Status::Active) {
-            findings = judged_after(session, Some(&edit))?;
-            findings.retain(|finding| {
-                finding.rule == "meta-pass-unauthorized" && finding.subject == id
-            });
+            // An undated active pass sorts last, so the breach may be laid at its door.
+            findings = obstacles(session, id, &edit)?;
+            findings.retain(|finding| finding.rule == "meta-pass-unauthorized");
+        } else if becomes(Status::Ready) {
+            findings = obstacles(session, id, &edit)?;
+            findings.retain(|finding| finding.rule == "status-ready-but-started");
         }
-        let is_refused = becomes(Status::Done)
+        let is_refused = !becomes(Status::Active)
             && findings
                 .iter()
                 .any(|finding| finding.severity == Severity::Error);
+        if is_refused {
+            // The file keeps its old status, so the new one's columns would mark other text.
+            let places = findings
+                .iter_mut()
+                .filter_map(|finding| finding.place.as_mut());
+            for place in places.filter(|place| **place == workplan.status.place) {
+                place.clone_from(&plans.workplan(id).unwrap_or(&workplan).status.place);
+            }
+        }
         let mut text = match &moves[..] {
             [] => format!(
                 "{} already has that status.\n",
                 printable(self.id.as_deref().unwrap_or_default())
             ),
-            _ if is_refused => format!("{id} is not marked done, and nothing was changed:\n"),
+            _ if is_refused => format!(
+                "{id} is not marked {}, and nothing was changed:\n",
+                workplan.status
+            ),
             moves => moves
                 .iter()
                 .map(|(id, from, to)| format!("{id}: {from} -> {to}\n"))
@@ -134,18 +148,18 @@ fn judged_after(session: &Session, edit: Option<&Edit>) -> Result<Vec<Finding>> 
         .findings)
 }
 
-/// The findings about a workplan once `done` has closed it, and any other that closing it causes.
-fn obstacles(session: &Session, id: &str, done: &Edit) -> Result<Vec<Finding>> {
+/// The findings about a workplan after an edit to its status, and any other that the edit causes.
+fn obstacles(session: &Session, id: &str, edit: &Edit) -> Result<Vec<Finding>> {
     let before = judged_after(session, None)?;
     let is_old = |new: &Finding| {
         before
             .iter()
             .any(|old| (old.rule, old.path(), &old.subject) == (new.rule, new.path(), &new.subject))
     };
-    let mut findings = judged_after(session, Some(done))?;
+    let mut findings = judged_after(session, Some(edit))?;
     findings.retain(|finding| {
         finding.subject == id
-            || finding.rule == "task-invalid" && finding.path() == done.path
+            || finding.rule == "task-invalid" && finding.path() == edit.path
             || !is_old(finding)
     });
     Ok(findings)

@@ -247,7 +247,7 @@ fn a_done_pass_needs_its_block_filled_for_the_targets_of_today() {
     assert_eq!(lint(&repo), [""; 0]);
     repo.write(
         FILE,
-        "# Evidence\n\n<!-- innerloop:evidence -->\n<!-- /innerloop:evidence -->\n",
+        "Measured by hand.\n\n<!-- innerloop:evidence -->\n<!-- /innerloop:evidence -->\n",
     );
     assert_eq!(lint(&repo), unmet);
     repo.edit(spec, "<= 20 ms", "provisional: <= 20 ms");
@@ -259,4 +259,15 @@ fn a_done_pass_needs_its_block_filled_for_the_targets_of_today() {
     assert_eq!(lint(&repo), unmet);
     repo.run(WRITE).exits(0);
     assert_eq!(lint(&repo), [""; 0]);
+}
+
+#[test]
+fn the_block_goes_to_the_file_that_is_named_after_its_spec() {
+    let repo = Repo::new(PROJECT);
+    let empty = "<!-- innerloop:evidence -->\n<!-- /innerloop:evidence -->\n";
+    repo.write("evidence/WP-0001-lexer.md", empty);
+    repo.write("evidence/WP-0001-parser.md", empty);
+    repo.run(WRITE).exits(0);
+    assert_eq!(repo.read("evidence/WP-0001-lexer.md"), empty);
+    assert!(repo.read("evidence/WP-0001-parser.md").contains("12.3 ms"));
 }

@@ -149,21 +149,25 @@ impl Init {
         done.text += &remarks;
 
         let program = invocation.program;
+        let plan = match plans.is_backlog {
+            true => {
+                "keep planning in Backlog.md, naming the task in each commit's subject".to_owned()
+            }
+            false => format!("plan your next piece of work: `{program} new workplan \"Title\"`"),
+        };
         Ok([
-            match config.gates.is_empty() {
-                true => format!(
+            match (config.gates.is_empty(), edits.is_empty()) {
+                (true, _) => format!(
                     "Add your checks to gates.toml as [[gate]] tables (`{program} explain gate-incomplete` shows one)"
                 ),
-                false => format!(
+                (false, true) => format!("Run the gates: `{program} run`"),
+                (false, false) => format!(
                     "Correct the gates in gates.toml before you commit it, and run them: `{program} run`"
                 ),
             },
-            match plans.is_backlog {
-                true => "Keep planning in Backlog.md, and name the task in each commit's subject"
-                    .to_owned(),
-                false => format!(
-                    "Commit these files, and plan your next piece of work: `{program} new workplan \"Title\"`"
-                ),
+            match edits.is_empty() {
+                true => format!("Then {plan}"),
+                false => format!("Commit these files, and {plan}"),
             },
             format!("See what is open and what is next: `{program} status`"),
         ])
