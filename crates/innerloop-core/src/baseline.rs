@@ -37,6 +37,8 @@ pub struct Update {
     pub added: usize,
     /// Entries that were fixed.
     pub removed: usize,
+    /// New findings that only `--grow` would add.
+    pub left_out: usize,
 }
 
 /// A finding's identity, as it is written.
@@ -95,9 +97,12 @@ impl Baseline {
             .iter()
             .filter(|finding| finding.may_be_baselined && finding.severity > Severity::Note);
         if may_add {
-            entries.extend(failing.map(|finding| (Entry::of(finding), 0)));
+            entries.extend(failing.clone().map(|finding| (Entry::of(finding), 0)));
         }
         Update {
+            left_out: failing
+                .filter(|finding| !entries.contains_key(&Entry::of(finding)))
+                .count(),
             added: entries.len() - kept,
             removed: before - kept,
         }

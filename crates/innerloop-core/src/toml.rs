@@ -15,6 +15,19 @@ use crate::{Error, Result, Source, dates, words};
 /// The tables whose keys are the user's own, and so keep their letter case.
 const FREE_FORM_TABLES: [&str; 1] = ["env"];
 
+/// Serde speaks of Rust's types, and the user wrote TOML.
+const PLAIN_WORDS: [(&str, &str); 9] = [
+    ("unknown field", "unknown key"),
+    ("missing field", "missing key"),
+    ("expected usize", "expected a whole number, zero or more"),
+    ("expected u64", "expected a whole number, zero or more"),
+    ("expected u32", "expected a whole number, zero or more"),
+    ("expected u8", "expected a whole number from 0 to 255"),
+    ("expected i64", "expected a whole number"),
+    ("expected f64", "expected a number"),
+    ("expected a sequence", "expected a list"),
+];
+
 /// A value and the bytes that it was read from.
 #[derive(Clone, Debug, Default)]
 pub struct Located<T> {
@@ -63,11 +76,10 @@ pub fn document(source: &Source) -> Result<Document<String>> {
 /// Reads the result of [`document`] into a type.
 pub fn typed<T: DeserializeOwned>(source: &Source, document: Document<String>) -> Result<T> {
     toml_edit::de::from_document(document).map_err(|error| {
-        let message = error
-            .message()
-            .trim()
-            .replace("unknown field", "unknown key")
-            .replace("missing field", "missing key");
+        let message = PLAIN_WORDS.iter().fold(
+            error.message().trim().to_owned(),
+            |message, (serde, plain)| message.replace(serde, plain),
+        );
         // Serde's wording is "unknown field `typed`, expected one of `a`, `b`".
         let mut names = message.split('`').skip(1).step_by(2);
         let hint = match names.next() {
@@ -79,6 +91,13 @@ pub fn typed<T: DeserializeOwned>(source: &Source, document: Document<String>) -
             (Some(name), Some((unknown, expected))) => source
                 .error(span, format!("{unknown}; did you mean `{name}`?"))
                 .help(format!("expected {expected}")),
+            _ if message.starts_with("unknown key `meta_phase`")
+                || message.starts_with("unknown key `min_version`") =>
+            {
+                source
+                    .error(span, &message)
+                    .help("in gates.toml this key stands at the top, above every table")
+            }
             _ => source.error(span, &message),
         }
     })
@@ -129,10 +148,19 @@ impl Pattern {
 fn syntax_error(source: &Source, error: &toml_edit::TomlError) -> Error {
     match source.lines().find(|(_, line)| is_conflict_marker(line)) {
         Some((start, line)) => source.error(start..start + line.len(), CONFLICT),
-        None => source.error(
-            error.span().unwrap_or(0..0),
-            format!("not valid TOML: {}", error.message().trim()),
-        ),
+        None => {
+            let span = error.span().unwrap_or(0..0);
+            let line = source
+                .lines()
+                .take_while(|(start, _)| *start <= span.start)
+                .last();
+            let fault = source.error(span, format!("not valid TOML: {}", error.message().trim()));
+            match line {
+                Some((_, line)) if line.contains(['\u{A0}', '\u{201C}', '\u{201D}']) => fault
+                    .help("this line has a no-break space or a curly quote, which TOML allows only inside a string"),
+                _ => fault,
+            }
+        }
     }
 }
 

@@ -107,7 +107,11 @@ fn deliver(
         Exit::Passed
     };
     let is_uneventful = exit == Exit::Passed && outcome.report.count(Severity::Warning) == 0;
-    if !(flags.quiet && is_uneventful && flags.format == Format::Human) {
+    if !(flags.quiet
+        && is_uneventful
+        && !command.prints_what_was_asked()
+        && flags.format == Format::Human)
+    {
         renderer.outcome(&outcome, passed, session)?;
     }
     Ok(exit)
@@ -130,6 +134,12 @@ fn update_baseline(
         update.added,
         update.removed
     );
+    if update.left_out > 0 {
+        outcome.notice += &format!(
+            "{} left out as new: add them with `--grow`\n",
+            update.left_out
+        );
+    }
     Ok(())
 }
 

@@ -55,6 +55,7 @@ impl<'a> SourceFile<'a> {
 impl Undecoded {
     pub fn in_file(&self, path: &str) -> Error {
         unparsed(Place::line(path, self.line), &self.cause)
+            .help("save the file as UTF-8, or list it in `[lint] exclude`")
     }
 }
 

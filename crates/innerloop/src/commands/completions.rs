@@ -26,6 +26,10 @@ impl Command for Completions {
         policy::self_test()
     }
 
+    fn prints_what_was_asked(&self) -> bool {
+        true
+    }
+
     fn run(&self, _session: &Session) -> Result<Outcome> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::grammar(), "innerloop", &mut script);

@@ -27,6 +27,10 @@ impl Command for Explain {
         policy::self_test()
     }
 
+    fn prints_what_was_asked(&self) -> bool {
+        true
+    }
+
     fn run(&self, _session: &Session) -> Result<Outcome> {
         let all = rules::all();
         let (text, shown) = match &self.rule {

@@ -103,6 +103,11 @@ pub(crate) trait Command: Sync {
         false
     }
 
+    /// Whether its text is a document that was asked for, which `--quiet` must not swallow.
+    fn prints_what_was_asked(&self) -> bool {
+        false
+    }
+
     /// Whether `--staged` was given.
     fn is_staged(&self) -> bool {
         false

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use innerloop_core::self_test::SelfTest;
-use innerloop_core::words::{counted, printable};
+use innerloop_core::words::{counted, grouped, printable};
 use innerloop_core::{Error, Finding, Place, Severity, Source, Tree};
 
 use super::style::{BAD, DIM, DOUBTFUL, GOOD, paint};
@@ -100,7 +100,7 @@ pub(super) fn closing(outcome: &Outcome) -> String {
         covered
             .iter()
             .filter(|(count, _)| *count > 0)
-            .map(|(count, how)| format!("{count} {how}")),
+            .map(|(count, how)| format!("{} {how}", grouped(&count.to_string()))),
     );
     format!(
         "{text}Examined {}: {}\n",

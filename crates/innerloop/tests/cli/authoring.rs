@@ -298,3 +298,36 @@ fn explain_shows_a_rule_and_the_reference_is_current() {
         &repo.run(&["explain", "--markdown"]).exits(0).stdout,
     );
 }
+
+#[test]
+fn mark_refuses_what_the_next_lint_would_and_an_untouched_template_is_no_evidence() {
+    let repo = Repo::new("");
+    repo.run(&["init"]).exits(0);
+    repo.run(&["new", "task", "WP-0001", "Second"]).exits(0);
+    repo.run(&["mark", "WP-0001-T01", "done"]).exits(0);
+    repo.run(&["mark", "WP-0001", "ready"])
+        .exits(1)
+        .prints("is not marked ready");
+    repo.run(&["mark", "WP-0001-T02", "done"]).exits(0);
+    let new = repo
+        .run(&["new", "evidence", "--workplan", "WP-0001"])
+        .exits(0);
+    let path = new.stdout.split_whitespace().last().unwrap();
+    repo.run(&["mark", "WP-0001", "done"])
+        .exits(1)
+        .prints("status: active\n  |         ^^^^^^\n")
+        .prints(path);
+    repo.write(path, repo.read(path) + "Both gates ran green.\n");
+    repo.run(&["mark", "WP-0001", "done"]).exits(0);
+}
+
+#[test]
+fn quiet_keeps_a_document_that_was_asked_for() {
+    let repo = Repo::without_git("");
+    repo.run(&["--quiet", "explain", "link-broken"])
+        .exits(0)
+        .prints("link-broken");
+    repo.run(&["--quiet", "completions", "bash"])
+        .exits(0)
+        .prints("loop-lint");
+}

@@ -124,7 +124,10 @@ fn a_mistake_in_the_config_has_its_line_and_the_nearest_name() {
             "[lint]\nmax_line = 3",
             "2:1: unknown key `max_line`; did you mean `max_lines`?",
         ),
-        ("[lint]\nmax_lines = 'many'", "2:13: invalid type: string"),
+        (
+            "[lint]\nmax_lines = 'many'",
+            "2:13: invalid type: string \"many\", expected a whole number",
+        ),
         (
             "min_version = '99.1'\nnovelty = 1",
             "1:15: this repository needs innerloop 99.1",
@@ -151,6 +154,18 @@ fn a_mistake_in_the_config_has_its_line_and_the_nearest_name() {
             "{message}"
         );
         assert_eq!(envelope["report"], json!({}));
+    }
+}
+
+#[test]
+fn a_mistake_that_cannot_be_seen_is_explained() {
+    let repo = Repo::new(ACTIVE);
+    for (config, help) in [
+        ("[lint]\nmeta_phase = { pct = 35 }", "above every table"),
+        ("[lint]\nmax_lines\u{A0}= 3", "no-break space"),
+    ] {
+        repo.write("gates.toml", config);
+        repo.run(&["loop-lint"]).exits(2).complains(help);
     }
 }
 

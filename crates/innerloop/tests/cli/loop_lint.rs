@@ -251,7 +251,9 @@ fn an_empty_baseline_section_only_shrinks() {
     let repo = Repo::new(ACTIVE);
     repo.run(&["loop-lint", "--update-baseline"]).exits(0);
     repo.write("specs/a.md", "[x](x.md)\n");
-    repo.run(&["loop-lint", "--update-baseline"]).exits(1);
+    repo.run(&["loop-lint", "--update-baseline"])
+        .exits(1)
+        .complains("1 left out as new: add them with `--grow`");
 }
 
 // covers: [IL-2]

@@ -26,7 +26,7 @@ WP-0001   active  product  S     ░░░░░░░░ 0/1  Parser
 Next
   WP-0001-T01  Parse keys
 
-Meta budget  0% of the last 1 pass, limit 20%: filling, 1 of 5
+Meta budget  0% of the only pass, limit 20%: filling, 1 of 5
              weighed by passes, as none has a fully priced cost record; lifetime 0%
 Tiers        1 S, 0 M, 0 L
 

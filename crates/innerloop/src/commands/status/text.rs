@@ -1,6 +1,6 @@
 //! The status on one screen.
 
-use innerloop_core::words::{counted, printable};
+use innerloop_core::words::printable;
 use innerloop_cost::Usd;
 use innerloop_process::budget::{Basis, WINDOW};
 use innerloop_process::plans::Status;
@@ -200,11 +200,13 @@ fn budget(meta: &MetaBudget) -> String {
             printable(&meta.missing_cost.join(", "))
         ),
     };
+    let window = match meta.window.len() {
+        1 => "the only pass".to_owned(),
+        passes => format!("the last {passes} passes"),
+    };
     let share = format!(
-        "{}% of the last {}, limit {}%: {verdict}",
-        meta.share_pct,
-        counted(meta.window.len(), "passes"),
-        meta.limit_pct
+        "{}% of {window}, limit {}%: {verdict}",
+        meta.share_pct, meta.limit_pct
     );
     labelled("Meta budget", &share)
         + &labelled(
