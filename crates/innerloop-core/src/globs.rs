@@ -7,6 +7,8 @@ use serde::{Deserialize, Deserializer, de};
 
 use crate::paths;
 
+const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
+
 /// Globs that were checked when read and are compiled when first used. A plain path also matches
 /// everything in the folder of that name.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +30,7 @@ impl Globs {
             let relative = pattern.trim_start_matches("./").trim_start_matches('/');
             // Kept as a plain path too, since `app/[id]/page.md` is a common file name.
             globs.plain.push(paths::normalized(relative));
-            if relative.contains(['*', '?', '[', '{', '\\']) {
+            if relative.contains(WILDCARDS) {
                 let whole = if relative.ends_with('/') {
                     format!("{relative}**")
                 } else {
@@ -49,6 +51,18 @@ impl Globs {
             .iter()
             .any(|plain| plain == path || paths::is_under(path, plain))
             || (!self.wild.is_empty() && self.compiled().is_some_and(|set| set.is_match(path)))
+    }
+
+    /// Files and folders that hold every match. None at all if a match may be anywhere.
+    pub(crate) fn starts(&self) -> Vec<String> {
+        let start = |pattern: &String| {
+            let fixed = pattern
+                .split('/')
+                .take_while(|part| !part.contains(WILDCARDS));
+            Some(fixed.collect::<Vec<_>>().join("/")).filter(|start| !start.is_empty())
+        };
+        let starts: Option<Vec<String>> = self.plain.iter().map(start).collect();
+        starts.unwrap_or_default()
     }
 
     /// Whether there is no pattern.

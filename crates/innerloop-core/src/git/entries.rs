@@ -41,14 +41,19 @@ pub enum Mode {
 
 impl Git {
     /// Tracked files, and untracked ones that are not ignored, sorted. Some may have been deleted.
-    pub fn unignored_files(&self) -> Result<Vec<String>> {
-        let listing = self.text(&[
+    /// With `starts`, only those at or under one of these paths.
+    pub(crate) fn unignored_files(&self, starts: &[String]) -> Result<Vec<String>> {
+        let options = [
             "ls-files",
             "-z",
             "--cached",
             "--others",
             "--exclude-standard",
-        ])?;
+            "--",
+        ];
+        let pathspecs = starts.iter().map(|start| format!(":(literal){start}"));
+        let args = Vec::from_iter(options.map(str::to_owned).into_iter().chain(pathspecs));
+        let listing = self.text(&args)?;
         let files: BTreeSet<&str> = listing.split_terminator('\0').collect();
         Ok(files.into_iter().map(str::to_owned).collect())
     }

@@ -35,6 +35,14 @@ pub const LOCATION_VARIABLES: &[&str] = &[
     "GIT_WORK_TREE",
 ];
 
+/// What changes the meaning of a path. Some editors export one to hooks.
+const PATHSPEC_VARIABLES: &[&str] = &[
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+];
+
 /// A repository, seen from the project's root, which may be one of its subfolders.
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -171,7 +179,7 @@ impl Git {
             "-c",
             "log.follow=false",
         ]);
-        for name in LOCATION_VARIABLES {
+        for name in LOCATION_VARIABLES.iter().chain(PATHSPEC_VARIABLES) {
             git.env_remove(name);
         }
         // An empty list of protocols stops a partial clone from fetching, in any version of git.

@@ -1,22 +1,24 @@
 //! The files on disk.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, PoisonError};
 
 use ignore::WalkBuilder;
 
 use super::{Tree, over_limit};
-use crate::{DOCUMENT_LIMIT, Error, Git, Place, Result};
+use crate::{DOCUMENT_LIMIT, Error, Git, Globs, Place, Result};
 
 /// The working tree under a root.
 #[derive(Debug)]
 pub struct WorkingTree {
     root: PathBuf,
     git: Option<Git>,
-    listing: OnceLock<Result<Vec<String>>>,
+    /// By the paths that each was asked for.
+    listings: Mutex<HashMap<Vec<String>, Result<Vec<String>>>>,
 }
 
 impl WorkingTree {
@@ -25,13 +27,22 @@ impl WorkingTree {
         Self {
             root: root.to_owned(),
             git: git.cloned(),
-            listing: OnceLock::new(),
+            listings: Mutex::default(),
         }
     }
 
+    /// At least the files at or under `starts`, or with none, every file.
+    fn listing(&self, starts: Vec<String>) -> Result<Vec<String>> {
+        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        listings
+            .entry(starts)
+            .or_insert_with_key(|starts| self.list(starts))
+            .clone()
+    }
+
     /// Git knows which files are tracked in spite of an ignore rule, so it is asked first.
-    fn list_all(&self) -> Result<Vec<String>> {
-        let Some(Ok(mut files)) = self.git.as_ref().map(Git::unignored_files) else {
+    fn list(&self, starts: &[String]) -> Result<Vec<String>> {
+        let Some(Ok(mut files)) = self.git.as_ref().map(|git| git.unignored_files(starts)) else {
             return self.files_under("");
         };
         files.retain(|path| {
@@ -58,7 +69,16 @@ impl WorkingTree {
 
 impl Tree for WorkingTree {
     fn files(&self) -> Result<Vec<String>> {
-        self.listing.get_or_init(|| self.list_all()).clone()
+        self.listing(Vec::new())
+    }
+
+    fn files_matching(&self, globs: &Globs) -> Result<Vec<String>> {
+        if globs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut files = self.listing(globs.starts())?;
+        files.retain(|path| globs.matches(path));
+        Ok(files)
     }
 
     fn files_under(&self, folder: &str) -> Result<Vec<String>> {

@@ -284,3 +284,18 @@ fn a_commit_message_is_judged_for_the_hook() {
         .exits(2)
         .complains("cannot read absent");
 }
+
+#[test]
+fn tools_are_found_by_every_kind_of_pattern_whatever_git_is_told_about_paths() {
+    let repo = Repo::new(ACTIVE);
+    repo.apply("//- a/[id]/one.py\n//- b/deep/two.py\n//- c/three.py\n//- d/other.py\n");
+    for (patterns, count) in [
+        ("'a/[id]/one.py', './b/**/*.py', 'c'", 3),
+        ("'c/', '**/two.py'", 2),
+    ] {
+        repo.write("gates.toml", format!("lint.tools = [{patterns}]"));
+        let mut lint = repo.command(&["loop-lint", "--format", "json"]);
+        let run = crate::support::Run::of(lint.env("GIT_LITERAL_PATHSPECS", "1")).exits(1);
+        assert_eq!(run.value()["examined"]["tools"], count, "{patterns}");
+    }
+}
