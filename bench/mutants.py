@@ -19,11 +19,13 @@ from typing import Any
 from harness import PEERS, ROOT, Argv, Figures, main, output, refuses, require, scratch
 
 VERSION = "27.1.0"
-SEED = 1
-SAMPLE = 40
+SEED = 2
+SAMPLE = 300
 # Mutants are made in a copy that is kept, so that a later run builds only what has changed.
 COPY = ROOT / "target" / "mutants" / "tree"
 BUILDS = ROOT / "target" / "mutants" / "builds"
+# The figures with the survivors, which `evidence` does not keep.
+LAST_RUN = ROOT / "target" / "mutants" / "last-run.json"
 # A mutant may allocate in an endless loop.
 CAPPED = ["sh", "-c", 'ulimit -v 4000000 2>/dev/null; exec "$0" "$@"']
 
@@ -114,12 +116,14 @@ def measure() -> Figures:
         said = (done.stdout + done.stderr)[-2000:]
         require(done.returncode in (0, 2, 3), f"cargo-mutants exited {done.returncode}: {said}")
         outcomes = json.loads((folder / "mutants.out" / "outcomes.json").read_text())["outcomes"]
-    return {
+    figures = {
         **score(outcomes, sample),
         "population": len(population),
         "seed": options.seed,
         "cargo_mutants": VERSION,
     }
+    LAST_RUN.write_text(json.dumps(figures, indent=2))
+    return figures
 
 
 def self_test() -> None:
