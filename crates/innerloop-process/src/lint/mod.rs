@@ -117,13 +117,13 @@ pub fn judge(input: &Input) -> Result<Report> {
 
 /// Runs each rule's dirty input and near miss, and each family's assertions.
 pub fn self_test() -> SelfTest {
-    let shared = SelfTest::default().assertions(ASSERTIONS);
     let of_family = |family: &&Family| {
         SelfTest::default()
             .rules(family.rules, judge_fixture)
             .assertions(family.assertions)
     };
-    let families: Vec<SelfTest> = FAMILIES.par_iter().map(of_family).collect();
+    let families: Vec<SelfTest> = FAMILIES.par_iter().with_max_len(1).map(of_family).collect();
+    let shared = SelfTest::default().assertions(ASSERTIONS);
     families.into_iter().fold(shared, SelfTest::and)
 }
 

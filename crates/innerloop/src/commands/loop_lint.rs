@@ -44,12 +44,13 @@ pub(crate) fn rules() -> Vec<&'static Rule> {
 
 impl Command for LoopLint {
     fn self_test(&self) -> SelfTest {
-        let cost = innerloop_cost::self_test::price_sheet()
-            .and(innerloop_cost::self_test::recorded_cost());
-        lint::self_test()
-            .and(commit_message::self_test())
-            .and(cost)
-            .and(policy::self_test())
+        let (lint, rest) = rayon::join(lint::self_test, || {
+            commit_message::self_test()
+                .and(innerloop_cost::self_test::price_sheet())
+                .and(innerloop_cost::self_test::recorded_cost())
+                .and(policy::self_test())
+        });
+        lint.and(rest)
     }
 
     fn rules(&self) -> Vec<&'static Rule> {

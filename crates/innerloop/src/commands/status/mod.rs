@@ -55,6 +55,10 @@ impl Command for Status {
         status::RULES.to_vec()
     }
 
+    fn only_reads(&self) -> bool {
+        true
+    }
+
     fn own_format(&self) -> Option<Format> {
         Some(Format::Html)
     }
