@@ -125,11 +125,15 @@ impl Git {
     /// Asked in one call, since starting git costs more than any of these answers.
     fn position(&self, other: Option<&str>) -> Result<Position> {
         let range = other.map_or("HEAD".to_owned(), |other| format!("{other}...HEAD"));
-        // After the answer come `HEAD`, the other, and each merge base behind a `^`. With no commit
-        // yet, the call fails.
-        let listing = self
-            .text(&[&IS_SHALLOW[..], &[&range, "--"]].concat())
-            .or_else(|_| self.text(&IS_SHALLOW))?;
+        let Ok(listing) = self.text(&[&IS_SHALLOW[..], &[&range, "--"]].concat()) else {
+            // Either side may be no commit.
+            return Ok(Position {
+                is_shallow: self.text(&IS_SHALLOW)? == "true",
+                head: self.resolve("HEAD"),
+                merge_base: None,
+            });
+        };
+        // After the answer come `HEAD`, the other, and each merge base behind a `^`.
         let mut lines = listing.lines();
         Ok(Position {
             is_shallow: lines.next() == Some("true"),

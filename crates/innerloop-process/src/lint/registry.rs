@@ -503,18 +503,19 @@ static ASSERTIONS: &[Assertion] = &[
             };
             let hidden = [
                 "t: a\na: t\n",
-                "t: a b\na:\n\t-x\nb:\n\ty\n",
+                "t: a b\na:\n\t-x\nb:\n\techo\n",
                 ".ONESHELL:\nt:\n\tx\n\t@echo ok\n",
                 "MAKEFLAGS += -si\nt:\n\tx\n",
             ];
             let real = [
                 "t: a.c\n",
+                "t: a b\na:\n\t-x\nb:\n\ty\n",
                 ".ONESHELL:\n.SHELLFLAGS = -ec\nt:\n\tx\n\techo ok\n",
                 "MAKEFLAGS += -Ilib --no-print-directory\nt:\n\tx\n",
             ];
             same(
                 (hidden.map(cannot_fail), real.map(cannot_fail)),
-                ([true; 4], [false; 3]),
+                ([true; 4], [false; 4]),
             )
         },
     },

@@ -10,21 +10,21 @@ use super::{Makefile, UNKNOWN, shell};
 pub(crate) type Hidden = (Option<Place>, &'static str);
 
 impl Makefile {
-    /// How a target cannot fail as written. One that only gathers others is judged by them.
+    /// How a target cannot fail as written. One that only gathers others can if any of them can.
     pub(crate) fn hidden_failure_of(&self, name: &str) -> Option<Hidden> {
         let (mut pending, mut seen) = (vec![name.to_owned()], BTreeSet::new());
-        let mut runs_nothing = self.gaps.is_empty();
+        let (mut hidden, mut is_empty) = (None, self.gaps.is_empty());
         while let Some(name) = pending.pop() {
-            // A pattern rule has a recipe, so a walk through rules that have none must end.
-            let Some(target) = self.target(&name) else {
-                runs_nothing = false;
-                continue;
-            };
-            runs_nothing &= target.recipe.is_empty() && target.unresolved.is_empty();
+            let target = self.target(&name)?;
             if target.recipe.is_empty() {
+                if !target.unresolved.is_empty() {
+                    return None;
+                }
                 let names = target.prerequisites.into_iter().map(|each| each.value);
                 pending.extend(names.filter(|name| seen.insert(name.clone())));
+                continue;
             }
+            is_empty = false;
             let is_work = |line: &str| !shell::is_bystander(command_of(line));
             let Some(last) = target.recipe.iter().rfind(|line| is_work(line)) else {
                 continue;
@@ -37,11 +37,9 @@ impl Makefile {
             } else {
                 self.hidden_failure_in(&name, last)
             };
-            if let Some(cause) = cause {
-                return Some((Some(last.place.clone()), cause));
-            }
+            hidden = Some((Some(last.place.clone()), cause?));
         }
-        runs_nothing.then_some((None, "its target has no recipe"))
+        hidden.or(is_empty.then_some((None, "its target has no recipe")))
     }
 
     /// How a line of `target`'s recipe hides its own failure, if it does.

@@ -299,3 +299,10 @@ fn tools_are_found_by_every_kind_of_pattern_whatever_git_is_told_about_paths() {
         assert_eq!(run.value()["examined"]["tools"], count, "{patterns}");
     }
 }
+
+#[test]
+fn a_default_branch_that_is_no_commit_leaves_all_history_to_judge() {
+    let repo = Repo::new(&format!("{ACTIVE}//- commit Plan\n"));
+    repo.git(&["update-ref", "refs/remotes/origin/main", "HEAD^{tree}"]);
+    assert_eq!(repo.json(&["loop-lint"]).value()["examined"]["commits"], 1);
+}
