@@ -437,16 +437,20 @@ struct Info {
 
 impl Payload<'_> {
     fn parent(&self) -> Option<Parent> {
-        let spawner = self.source["subagent"]["thread_spawn"]["parent_thread_id"].as_str();
-        let candidates = [
-            (spawner.unwrap_or(""), true),
-            (text(&self.parent_thread_id), true),
-            (text(&self.forked_from_id), false),
-        ];
-        let (id, spawned) = candidates.into_iter().find(|(id, _)| !id.is_empty())?;
+        let spawner = spawner(&self.source, text(&self.parent_thread_id));
+        let id = spawner.or(Some(text(&self.forked_from_id)).filter(|id| !id.is_empty()))?;
         Some(Parent {
             id: id.to_owned(),
-            spawned,
+            spawned: spawner.is_some(),
         })
     }
+}
+
+/// The thread that started a subagent, from the two fields of `session_meta` that may name it.
+pub(crate) fn spawner<'a>(source: &'a Value, parent_thread_id: &'a str) -> Option<&'a str> {
+    let nested = source["subagent"]["thread_spawn"]["parent_thread_id"].as_str();
+    nested
+        .into_iter()
+        .chain([parent_thread_id])
+        .find(|id| !id.is_empty())
 }

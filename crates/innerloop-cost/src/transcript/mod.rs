@@ -25,6 +25,7 @@ use std::sync::{Mutex, PoisonError};
 use innerloop_core::Result;
 use rayon::prelude::*;
 
+pub(crate) use codex::spawner;
 pub use commits::Sighting;
 pub(crate) use digest::{Cause, Compaction};
 pub use discover::{Places, Source};

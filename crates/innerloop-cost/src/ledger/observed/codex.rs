@@ -12,6 +12,7 @@ use super::shell::PlainReads;
 use crate::response::{Agent, Origin};
 use crate::time;
 use crate::transcript::json::{self, Needles, Text, text};
+use crate::transcript::spawner;
 
 pub(super) struct Codex {
     origin: Arc<Origin>,
@@ -213,10 +214,9 @@ struct Payload<'a> {
 impl Payload<'_> {
     /// A subagent works in its parent's session.
     fn origin(&self) -> Origin {
-        let spawner = self.source["subagent"]["thread_spawn"]["parent_thread_id"].as_str();
-        let (session, thread) = match spawner.unwrap_or(text(&self.parent_thread_id)) {
-            "" => (text(&self.id), ""),
-            parent => (parent, text(&self.id)),
+        let (session, thread) = match spawner(&self.source, text(&self.parent_thread_id)) {
+            None => (text(&self.id), ""),
+            Some(parent) => (parent, text(&self.id)),
         };
         Origin {
             agent: Agent::Codex,
