@@ -148,35 +148,57 @@ fn judge_fixture(fixture: &Fixture) -> Result<Vec<Finding>> {
     ))
 }
 
-static ASSERTIONS: &[Assertion] = &[Assertion {
-    name: "only-the-authors-words-are-judged",
-    detects: "a merge, a comment or the diff below the scissors judged as the message",
-    check: || {
-        let rules = |fixture| {
-            judge_fixture(&Fixture::parse(fixture))
-                .map(|found| Vec::from_iter(found.iter().map(|finding| finding.rule)))
-        };
-        same(rules(message!("Merge branch 'WP-9'\n"))?.len(), 0)?;
-        same(
-            rules(message!(
-                "# WP-9\n\nWP-1: Parse\n# ----- >8 -----\n\n* WP-9\n"
-            ))?,
-            ["commit-names-no-task", "commit-without-provenance"],
-        )?;
-        same(
-            rules(message!("WP-2-T01: Parse\n"))?,
-            ["commit-names-unknown-id"],
-        )?;
-        same(
-            rules(concat!(
-                workplan!("WP-1", "product", "active", "tier: M"),
-                "//- COMMIT_EDITMSG\nWP-1: Plan"
-            ))?
-            .len(),
-            0,
-        )
+static ASSERTIONS: &[Assertion] = &[
+    Assertion {
+        name: "only-the-authors-words-are-judged",
+        detects: "a merge, a comment or the diff below the scissors judged as the message",
+        check: || {
+            let rules = |fixture| {
+                judge_fixture(&Fixture::parse(fixture))
+                    .map(|found| Vec::from_iter(found.iter().map(|finding| finding.rule)))
+            };
+            same(rules(message!("Merge branch 'WP-9'\n"))?.len(), 0)?;
+            same(
+                rules(message!(
+                    "# WP-9\n\nWP-1: Parse\n# ----- >8 -----\n\n* WP-9\n"
+                ))?,
+                ["commit-names-no-task", "commit-without-provenance"],
+            )?;
+            same(
+                rules(message!("WP-2-T01: Parse\n"))?,
+                ["commit-names-unknown-id"],
+            )?;
+            same(
+                rules(concat!(
+                    workplan!("WP-1", "product", "active", "tier: M"),
+                    "//- COMMIT_EDITMSG\nWP-1: Plan"
+                ))?
+                .len(),
+                0,
+            )
+        },
     },
-}];
+    Assertion {
+        name: "a-missing-task-is-sought-in-its-own-workplan",
+        detects: "a hint that would give the work to another workplan",
+        check: || {
+            let fixture = Fixture::parse(concat!(
+                workplan!("WP-1", "product", "active"),
+                task!("WP-1-T01", "todo"),
+                workplan!("WP-2", "product", "active"),
+                task!("WP-2-T02", "todo"),
+                "//- COMMIT_EDITMSG\nWP-1-T02: Parse"
+            ));
+            let messages = judge_fixture(&fixture)?
+                .into_iter()
+                .map(|finding| finding.message);
+            same(
+                Vec::from_iter(messages),
+                ["the commit names WP-1-T02, which does not exist; did you mean `WP-1-T01`?"],
+            )
+        },
+    },
+];
 
 #[test]
 fn self_tests_pass() {

@@ -105,10 +105,16 @@ pub(super) const ALL: &[Assertion] = &[
             };
             let text = on("main", "moves", "10:00:00")
                 + &on("feat", "moves", "10:10:00")
+                + &on("main", "moves", "10:00:30")
                 + &on("main", "stays", "10:01:00")
+                + &on("feat", "stays", "10:03:00").replacen(
+                    '{',
+                    r#"{"isSidechain":true,"agentId":"x","#,
+                    1,
+                )
                 + &on("main", "late", "10:02:00")
                 + &on("feat", "late", "10:20:01");
-            same(by_task(&text, &history)?, "WP-1-T1=1 unattributed=1.5")
+            same(by_task(&text, &history)?, "WP-1-T1=2 unattributed=1.5")
         },
     },
     Assertion {

@@ -4,7 +4,7 @@ use innerloop_core::self_test::{Assertion, Checked, refused, same};
 use innerloop_core::{Result, Source};
 
 use super::samples::{REPLY, Reply, read};
-use crate::prices::{Prices, Sheet};
+use crate::prices::{Missing, Prices, Sheet};
 
 const INPUT: &str = r#""input_tokens":100000"#;
 const ACME: &str = "checked = 2026-12-01\n[[rate]]\nmodel = \"acme-1\"\ninput = 2\noutput = 10.0\n";
@@ -44,6 +44,25 @@ fn sheet(more: &str) -> Result<Sheet> {
 }
 
 pub(super) const ALL: &[Assertion] = &[
+    Assertion {
+        name: "the-help-repeats-the-whole-rate",
+        detects: "lines to add that lose a date or an alias, or ask for a price that is not missing",
+        check: || {
+            let text = "checked = 2026-08-01\nrate = [{ model = 'a', until = 2026-09-01, input = 1, output = 2 },
+                { model = 'b', aliases = ['c'], input = 1, output = 2 }]";
+            let rates = Sheet::parse(&Source::new("", text))?.rates;
+            let lines = rates
+                .iter()
+                .map(|rate| rate.lines(&Missing::Key("cache_read")).join("; "));
+            same(
+                Vec::from_iter(lines),
+                [
+                    r#"[[rate]]; model = "a"; until = 2026-09-01; input = 1; output = 2; cache_read = ?"#,
+                    r#"[[rate]]; model = "b"; aliases = ["c"]; input = 1; output = 2; cache_read = ?"#,
+                ],
+            )
+        },
+    },
     Assertion {
         name: "each-token-class-has-its-rate",
         detects: "one-hour cache writes priced as five-minute ones, or cache reads as a tenth of input",

@@ -458,7 +458,9 @@ static ASSERTIONS: &[Assertion] = &[
                 sample.check(utf16(&tagged("1 @")), false)?.0,
                 ["1 document-unreadable"],
             )?;
-            same(sample.check(utf16("Notes"), false)?.0.len(), 0)
+            same(sample.check(utf16("Notes"), false)?.0.len(), 0)?;
+            let mut sample = Sample::new("key = 'a', run = 'echo 1'")?;
+            same(sample.check(b"Caf\xE9".to_vec(), false)?.0.len(), 0)
         },
     },
     Assertion {

@@ -179,9 +179,10 @@ static ASSERTIONS: &[Assertion] = &[
                 workplan!("WP-1", "product", "ready"),
                 task!("WP-1-T01", "todo")
             );
-            let examined = judge_since(&Fixture::parse(plan), 0, false)?.examined;
+            let report = judge_since(&Fixture::parse(plan), 0, false)?;
+            same(report.not_checked.len(), 0)?;
             same(
-                examined.get(..2),
+                report.examined.get(..2),
                 Some(&[("workplans", 1), ("tasks", 1)][..]),
             )?;
             let misspelt = Fixture::parse("//- gates.toml\nlint.tools = ['tols']\n");

@@ -293,7 +293,11 @@ static ASSERTIONS: &[Assertion] = &[
                 moves(spec!("<= 5"), spec!("provisional: <= 5"))?,
                 moves(spec!("<= 5"), spec!(">= 5"))?,
             ];
-            same(counts, [0, 0, 1, 1])
+            same(counts, [0, 0, 1, 1])?;
+            same(
+                moves(spec!("<= 5"), &spec!("<= 9").replace("AM-1", "AM-2"))?,
+                1,
+            )
         },
     },
     Assertion {
