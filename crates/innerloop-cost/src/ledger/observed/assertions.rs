@@ -10,6 +10,7 @@ use super::events::{Action, END, Events, Log, Reader};
 use super::shell::PlainReads;
 use super::{LeftOut, Observer, Roots, kinds};
 use crate::attribution::{Attributor, Commit, History, Target};
+use crate::ledger::Ledger;
 use crate::ledger::assertions::ledger;
 use crate::ledger::row::Kind;
 use crate::ledger::{parse, rows_of};
@@ -385,7 +386,9 @@ pub(super) fn observe(logs: Vec<Log>) -> Result<(Vec<String>, LeftOut)> {
         declared: &declared,
     };
     let observed = observer.observe(&events);
-    let emitted = [ledger(&observed.ledger())?];
+    // Not through `ledger`, which would take a bar in a path for a tab.
+    let document = Log::new("emitted").document;
+    let emitted = [Ledger::decode(document, observed.ledger().into())?];
     let rows = rows_of(&emitted)?
         .into_iter()
         .zip(observed.rows())
