@@ -1,5 +1,6 @@
 //! Lists of globs, in which `*` stays within one folder and `**` crosses folders.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
@@ -53,7 +54,7 @@ impl Globs {
             || (!self.wild.is_empty() && self.compiled().is_some_and(|set| set.is_match(path)))
     }
 
-    /// Files and folders that hold every match. None at all if a match may be anywhere.
+    /// Files and folders that hold every match, sorted. None at all if a match may be anywhere.
     pub(crate) fn starts(&self) -> Vec<String> {
         let start = |pattern: &String| {
             let fixed = pattern
@@ -61,8 +62,8 @@ impl Globs {
                 .take_while(|part| !part.contains(WILDCARDS));
             Some(fixed.collect::<Vec<_>>().join("/")).filter(|start| !start.is_empty())
         };
-        let starts: Option<Vec<String>> = self.plain.iter().map(start).collect();
-        starts.unwrap_or_default()
+        let starts: Option<BTreeSet<String>> = self.plain.iter().map(start).collect();
+        Vec::from_iter(starts.unwrap_or_default())
     }
 
     /// Whether there is no pattern.

@@ -56,19 +56,14 @@ impl Base {
                 None => missing("this is not a git repository", "git init"),
             };
         };
-        let other = match given {
-            Some(revision) => Ok(git.resolve(revision)),
-            None => git.default_branch(),
-        };
-        let found = other.and_then(|other| Ok((git.position(other.as_deref())?, other)));
-        let (position, other) = match found {
-            Ok(found) => found,
+        let position = match git.position_beside(given) {
+            Ok(Some(position)) => position,
+            Ok(None) => {
+                let message = format!("`--base {}` names no commit", given.unwrap_or_default());
+                return Err(Error::new(message).help("fetch it, or check its spelling"));
+            }
             Err(error) => return missing(&error.message, "git status"),
         };
-        if let (Some(revision), None) = (given, other) {
-            return Err(Error::new(format!("`--base {revision}` names no commit"))
-                .help("fetch it, or check its spelling"));
-        }
         let Position {
             is_shallow,
             head,
@@ -120,6 +115,25 @@ impl Git {
     /// Whether some commits lack their parents.
     pub fn is_shallow(&self) -> bool {
         self.text(&IS_SHALLOW).is_ok_and(|answer| answer == "true")
+    }
+
+    /// Beside `given`, or else the default branch. None if `given` names no commit.
+    fn position_beside(&self, given: Option<&str>) -> Result<Option<Position>> {
+        if let Some(revision) = given {
+            let other = self.resolve(revision);
+            let position = self.position(other.as_deref())?;
+            return Ok(other.map(|_| position));
+        }
+        // Most clones keep the first choice as a file, which saves listing the branches. It may
+        // still lead nowhere.
+        let first_choice = REMOTE_DEFAULTS[0];
+        if self.top_level.join(".git").join(first_choice).is_file() {
+            let position = self.position(Some(first_choice))?;
+            if position.merge_base.is_some() {
+                return Ok(Some(position));
+            }
+        }
+        self.position(self.default_branch()?.as_deref()).map(Some)
     }
 
     /// Asked in one call, since starting git costs more than any of these answers.

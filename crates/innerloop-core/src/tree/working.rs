@@ -73,10 +73,14 @@ impl Tree for WorkingTree {
     }
 
     fn files_matching(&self, globs: &Globs) -> Result<Vec<String>> {
-        if globs.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut files = self.listing(globs.starts())?;
+        let starts = globs.starts();
+        let is_named = |path: &String| !path.starts_with("..") && self.root.join(path).is_file();
+        // Files that are named outright need no listing.
+        let mut files = if globs.is_empty() || (!starts.is_empty() && starts.iter().all(is_named)) {
+            starts
+        } else {
+            self.listing(starts)?
+        };
         files.retain(|path| globs.matches(path));
         Ok(files)
     }

@@ -292,6 +292,7 @@ fn tools_are_found_by_every_kind_of_pattern_whatever_git_is_told_about_paths() {
     for (patterns, count) in [
         ("'a/[id]/one.py', './b/**/*.py', 'c'", 3),
         ("'c/', '**/two.py'", 2),
+        ("'d/other.py', './d/other.py'", 1),
     ] {
         repo.write("gates.toml", format!("lint.tools = [{patterns}]"));
         let mut lint = repo.command(&["loop-lint", "--format", "json"]);
@@ -304,5 +305,18 @@ fn tools_are_found_by_every_kind_of_pattern_whatever_git_is_told_about_paths() {
 fn a_default_branch_that_is_no_commit_leaves_all_history_to_judge() {
     let repo = Repo::new(&format!("{ACTIVE}//- commit Plan\n"));
     repo.git(&["update-ref", "refs/remotes/origin/main", "HEAD^{tree}"]);
+    assert_eq!(repo.json(&["loop-lint"]).value()["examined"]["commits"], 1);
+}
+
+#[test]
+fn an_origin_head_that_leads_nowhere_gives_way_to_the_next_default() {
+    let repo = Repo::new(&format!("{ACTIVE}//- commit Plan\n"));
+    repo.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
+    repo.git(&[
+        "symbolic-ref",
+        "refs/remotes/origin/HEAD",
+        "refs/remotes/origin/gone",
+    ]);
+    repo.commit("More");
     assert_eq!(repo.json(&["loop-lint"]).value()["examined"]["commits"], 1);
 }
