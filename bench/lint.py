@@ -95,7 +95,7 @@ def measure() -> Figures:
     binary = release_binary()
     with scratch() as folder:
         env = isolated_env(folder / "home")
-        own = median_seconds(this_repository(binary, folder / "own", env), runs=41)
+        own = median_seconds(this_repository(binary, folder / "own", env), runs=601)
         sizes = {str(n): many_workplans(binary, folder / str(n), n, env) for n in (1_000, 10_000)}
         seconds = median_seconds(sizes, runs=7)
         memory = {name: peak_mib(timed) for name, timed in sizes.items()}
