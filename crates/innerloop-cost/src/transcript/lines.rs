@@ -65,7 +65,7 @@ fn split_in(
     let (mut held, mut offset, mut finished_at) = (0, 0, None);
     loop {
         if buffer.len() < held + BLOCK {
-            buffer.resize(held + BLOCK, 0);
+            grow(buffer, held + BLOCK, window.longest_line + BLOCK)?;
         }
         let read = match reader.read(&mut buffer[held..held + BLOCK]) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
@@ -111,9 +111,30 @@ fn split_in(
     }
 }
 
+/// Plain doubling would take twice the limit, and abort where there is not that much memory.
+fn grow(buffer: &mut Vec<u8>, length: usize, most: usize) -> io::Result<()> {
+    if buffer.capacity() < length {
+        let capacity = if length > most / 4 { most } else { 2 * length };
+        buffer.try_reserve_exact(capacity - buffer.len())?;
+    }
+    buffer.resize(length, 0);
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_endless_line_takes_no_more_memory_than_the_limit() {
+        let window = Window {
+            longest_line: 16 * BLOCK,
+            ..Window::WHOLE
+        };
+        let (mut buffer, mut endless) = (Vec::new(), io::repeat(b'a').take(40 * BLOCK as u64));
+        split_in(&mut buffer, &mut endless, window, &mut |_| {}).unwrap();
+        assert_eq!(buffer.capacity(), 17 * BLOCK);
+    }
 
     fn lengths(text: &[u8], window: Window) -> Vec<(Option<usize>, bool)> {
         let mut seen = Vec::new();
