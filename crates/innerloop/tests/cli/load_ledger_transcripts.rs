@@ -333,3 +333,9 @@ fn a_read_follows_its_session_to_a_new_branch() {
         ]
     );
 }
+
+#[test]
+fn quiet_keeps_an_emitted_ledger() {
+    let emit = ["load-ledger", "--quiet", "--from-transcript", "--emit"];
+    two_sessions().run(&emit).exits(0).prints("src/pool.pyi");
+}

@@ -60,6 +60,10 @@ impl Command for LoadLedger {
         ledger::self_test()
     }
 
+    fn prints_what_was_asked(&self) -> bool {
+        self.emit
+    }
+
     fn run(&self, session: &Session) -> Result<Outcome> {
         if let Some(named) = &self.from_transcript {
             return transcripts::run(self, named, session);
