@@ -8,8 +8,6 @@ use serde::{Deserialize, Deserializer, de};
 
 use crate::paths;
 
-const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
-
 /// Globs that were checked when read and are compiled when first used. A plain path also matches
 /// everything in the folder of that name.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +19,9 @@ pub struct Globs {
 }
 
 impl Globs {
+    /// The characters that make a pattern more than a path.
+    pub const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
+
     /// Checks each pattern.
     pub fn new(patterns: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, String> {
         let mut globs = Self {
@@ -31,7 +32,7 @@ impl Globs {
             let relative = pattern.trim_start_matches("./").trim_start_matches('/');
             // Kept as a plain path too, since `app/[id]/page.md` is a common file name.
             globs.plain.push(paths::normalized(relative));
-            if relative.contains(WILDCARDS) {
+            if relative.contains(Self::WILDCARDS) {
                 let whole = if relative.ends_with('/') {
                     format!("{relative}**")
                 } else {
@@ -59,7 +60,7 @@ impl Globs {
         let start = |pattern: &String| {
             let fixed = pattern
                 .split('/')
-                .take_while(|part| !part.contains(WILDCARDS));
+                .take_while(|part| !part.contains(Self::WILDCARDS));
             Some(fixed.collect::<Vec<_>>().join("/")).filter(|start| !start.is_empty())
         };
         let starts: Option<BTreeSet<String>> = self.plain.iter().map(start).collect();

@@ -91,13 +91,6 @@ pub fn typed<T: DeserializeOwned>(source: &Source, document: Document<String>) -
             (Some(name), Some((unknown, expected))) => source
                 .error(span, format!("{unknown}; did you mean `{name}`?"))
                 .help(format!("expected {expected}")),
-            _ if message.starts_with("unknown key `meta_phase`")
-                || message.starts_with("unknown key `min_version`") =>
-            {
-                source
-                    .error(span, &message)
-                    .help("in gates.toml this key stands at the top, above every table")
-            }
             _ => source.error(span, &message),
         }
     })
@@ -150,15 +143,11 @@ fn syntax_error(source: &Source, error: &toml_edit::TomlError) -> Error {
         Some((start, line)) => source.error(start..start + line.len(), CONFLICT),
         None => {
             let span = error.span().unwrap_or(0..0);
-            let line = source
-                .lines()
-                .take_while(|(start, _)| *start <= span.start)
-                .last();
+            let line = source.line(source.line_of(span.start)).unwrap_or_default();
             let fault = source.error(span, format!("not valid TOML: {}", error.message().trim()));
-            match line {
-                Some((_, line)) if line.contains(['\u{A0}', '\u{201C}', '\u{201D}']) => fault
-                    .help("this line has a no-break space or a curly quote, which TOML allows only inside a string"),
-                _ => fault,
+            match line.contains(['\u{A0}', '\u{201C}', '\u{201D}']) {
+                true => fault.help("this line has a no-break space or a curly quote, which TOML allows only inside a string"),
+                false => fault,
             }
         }
     }

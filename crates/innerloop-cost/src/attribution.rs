@@ -220,13 +220,21 @@ impl History {
 impl<'a> Attributor<'a> {
     /// One that knows all that `transcripts` show of their sessions.
     pub fn of(history: &'a History, transcripts: &'a Transcripts, max_gap: Millis) -> Self {
-        let mut attributor = Self::new(history, &transcripts.commits, max_gap);
-        attributor.follow_branches(&transcripts.responses);
-        attributor
+        Self::new(
+            history,
+            &transcripts.commits,
+            &transcripts.responses,
+            max_gap,
+        )
     }
 
     /// `sightings` are in order of time. A commit reaches back for `max_gap`.
-    pub(crate) fn new(history: &'a History, sightings: &'a [Sighting], max_gap: Millis) -> Self {
+    pub(crate) fn new(
+        history: &'a History,
+        sightings: &'a [Sighting],
+        responses: &[Response],
+        max_gap: Millis,
+    ) -> Self {
         let commits = &history.commits;
         let by_sha: BTreeMap<&str, usize> = commits.iter().map(|it| &*it.sha).zip(0..).collect();
         let mut by_subject: HashMap<&str, Vec<usize>> = HashMap::new();
@@ -289,7 +297,7 @@ impl<'a> Attributor<'a> {
             commit: Some(it.sha.clone()),
         };
         let attributions = commits.iter().map(attribution).map(Arc::new).collect();
-        Attributor {
+        let mut attributor = Attributor {
             history,
             max_gap,
             attributions,
@@ -298,7 +306,9 @@ impl<'a> Attributor<'a> {
             makers,
             on_branch: HashMap::new(),
             moves: HashMap::new(),
-        }
+        };
+        attributor.follow_branches(responses);
+        attributor
     }
 
     /// Whether the session made one of this repository's commits.
@@ -324,7 +334,7 @@ impl<'a> Attributor<'a> {
     }
 
     /// Notes where each session went from one branch to another.
-    pub(crate) fn follow_branches(&mut self, responses: &[Response]) {
+    fn follow_branches(&mut self, responses: &[Response]) {
         let mut own: Vec<&Response> = responses
             .iter()
             .filter(|it| it.origin.thread.is_empty() && !it.origin.branch.is_empty())

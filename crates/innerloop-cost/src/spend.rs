@@ -84,8 +84,8 @@ impl Spend {
         max_gap: Millis,
     ) -> Self {
         let mut spend = Spend::of_all(transcripts);
-        let mut attributor = Attributor::new(history, &transcripts.commits, max_gap);
-        attributor.follow_branches(&spend.responses);
+        let mut attributor =
+            Attributor::new(history, &transcripts.commits, &spend.responses, max_gap);
         let mut is_ours = |origin: &Origin, attributor: &Attributor<'_>| {
             project.worktree_of(origin).is_some() || attributor.made_a_commit(&origin.session)
         };

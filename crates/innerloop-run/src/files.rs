@@ -163,7 +163,7 @@ impl<'a> Files<'a> {
 
 /// The folder before a pattern's first wildcard, and how deep below it a match can lie.
 pub(crate) fn split_pattern(pattern: &str) -> (&str, Option<usize>) {
-    let Some(wildcard) = pattern.find(['*', '?', '[', '{', '\\']) else {
+    let Some(wildcard) = pattern.find(Globs::WILDCARDS) else {
         return (pattern, None);
     };
     let (start, rest) = pattern.split_at(pattern[..wildcard].rfind('/').unwrap_or(0));

@@ -26,7 +26,7 @@ use innerloop_core::Rule;
 pub use floor::Event;
 pub use outcome::{Outcome, StepReport, Verdict};
 pub use plan::{Plan, Request, command_of};
-pub use process::{Captured, Ending, capture};
+pub use process::{Captured, Ending, before_dying, capture};
 pub use prove::{ProofEvent, ProofOutcome, ProofReport, Proofs};
 pub use runner::{Options, cached_steps, run};
 pub use scratch::{Origin, Scratch};
@@ -34,4 +34,3 @@ pub use site::Site;
 
 /// The rules that this crate reports.
 pub static RULES: &[&Rule] = &[&prove::PROOF_OUTSIDE_INPUTS];
-pub use process::before_dying;

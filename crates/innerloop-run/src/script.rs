@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 /// `script`, made to receive `args`: where it reads `$@` or `$1` itself, or else at its end.
 pub(crate) fn with_arguments<'a>(script: &'a str, args: &[String]) -> Cow<'a, str> {
-    match end_of_last_command(script).filter(|_| !args.is_empty()) {
+    if args.is_empty() {
+        return script.into();
+    }
+    match end_of_last_command(script) {
         Some(end) => format!("{} \"$@\"", &script[..end]).into(),
         None => script.into(),
     }

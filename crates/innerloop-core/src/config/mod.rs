@@ -94,7 +94,7 @@ impl Config {
             require_version(version.as_str())
                 .map_err(|cause| source.error(version.span().unwrap_or(0..0), cause))?;
         }
-        let config = toml::typed(&source, document)?;
+        let config = toml::typed(&source, document).map_err(with_help_for_top_keys)?;
         let config = Self {
             source: Some(source),
             ..config
@@ -156,4 +156,13 @@ fn require_version(wanted: Option<&str>) -> Result<(), String> {
         )),
         Some(_) => Ok(()),
     }
+}
+
+/// Written at the end of the file, one of these keys falls into the last table.
+fn with_help_for_top_keys(error: Error) -> Error {
+    let is_unknown = |key| error.message.starts_with(&format!("unknown key `{key}`"));
+    if error.help.is_none() && ["meta_phase", "min_version"].into_iter().any(is_unknown) {
+        return error.help("in gates.toml this key stands at the top, above every table");
+    }
+    error
 }

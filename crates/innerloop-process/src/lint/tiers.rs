@@ -234,7 +234,7 @@ static ASSERTIONS: &[Assertion] = &[
                 raises(
                     "gates.toml",
                     gate,
-                    "gate = [{ id = 'a', run = 'x', caught = ['A bug'] }]\nwaiver = [{ rule = 'link-broken', path = 'a', reason = 'r' }]",
+                    "gate = [{ id = 'a', run = 'x', caught = ['A bug'] }]\nlint.max_lines = 90\nwaiver = [{ rule = 'link-broken', path = 'a', reason = 'r' }]",
                 )?,
                 raises(
                     "other.toml",

@@ -382,7 +382,7 @@ pub(super) fn observe(logs: Vec<Log>) -> Result<(Vec<String>, LeftOut)> {
             resolve: |_| None,
         },
         kinds: &kinds,
-        attributor: Attributor::new(&history, &[], 3_600_000),
+        attributor: Attributor::new(&history, &[], &[], 3_600_000),
         declared: &declared,
     };
     let observed = observer.observe(&events);
